@@ -1,0 +1,17 @@
+"""Measure the generalization gaps of a regularized two-layer infoGAN."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gapsweep.api import distance, fit, rademacher
+    from gapsweep.study.samples import samples
+
+__all__ = ["distance", "fit", "rademacher", "samples"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that planning and the command line never pay for torch.
+    if name not in __all__:
+        raise AttributeError(f"module 'gapsweep' has no attribute {name!r}")
+    return getattr(import_module("gapsweep.study.samples" if name == "samples" else "gapsweep.api"), name)

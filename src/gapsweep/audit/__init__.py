@@ -1,0 +1,1 @@
+"""Complexities, claims, verdicts and rates."""

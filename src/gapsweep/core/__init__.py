@@ -1,0 +1,1 @@
+"""Activations, point sets, networks and the one-neuron search."""

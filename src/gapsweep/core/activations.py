@@ -1,0 +1,103 @@
+"""The activations. Entries use tensor methods only, so that importing this module needs no torch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Activation:
+    """A function s from the reals to [0, 1], with the constants that searches and bounds need."""
+
+    name: str
+    value: Callable[[Tensor], Tensor]
+    slope: Callable[[Tensor, Tensor], Tensor]
+    """s'(t), given t and s(t)."""
+    peak: Callable[[float], float]
+    """The supremum of s on [-V, V]."""
+    at_zero: float
+    lipschitz: float
+    odd: bool
+    """Whether s - s(0) is odd."""
+    monotone: bool
+    curvature: float = math.inf
+    """The supremum of |s''|."""
+    strip: float = 0.0
+    """s is analytic, with |s| <= 2, wherever |Im t| <= strip."""
+    cubic: float = 0.0
+    """η / (V λ³) in the small-λ lower bound [L8]."""
+
+    @property
+    def smooth(self) -> bool:
+        return self.strip > 0
+
+
+def logistic(name: str, gain: float) -> Activation:
+    """The activation sg(gain · t)."""
+    return Activation(
+        name,
+        value=lambda t: t.sigmoid() if gain == 1 else (gain * t).sigmoid_(),
+        slope=lambda t, s: s.addcmul(s, s, value=-1) if gain == 1 else s.addcmul(s, s, value=-1).mul_(gain),
+        peak=lambda V: 1 / (1 + math.exp(-gain * V)),
+        at_zero=0.5,
+        lipschitz=gain / 4,
+        odd=True,
+        monotone=True,
+        curvature=gain**2 / (6 * math.sqrt(3)),
+        strip=5 * math.pi / 6 / gain,
+        cubic=4 / 3,
+    )
+
+
+RAMP = Activation(
+    "ramp",
+    value=lambda t: t.clamp(0, 1),
+    slope=lambda t, s: s.frac().sign_(),
+    peak=lambda V: min(V, 1.0),
+    at_zero=0.0,
+    lipschitz=1.0,
+    odd=False,
+    monotone=True,
+)
+STEP = Activation(
+    "step",
+    value=lambda t: t.sign().clamp_(min=0),
+    slope=lambda t, s: t.new_zeros(t.shape),
+    peak=lambda V: 1.0,
+    at_zero=0.0,
+    lipschitz=math.inf,
+    odd=False,
+    monotone=True,
+)
+SINE = Activation(
+    "sine",
+    value=lambda t: t.sin().add_(1).mul_(0.5),
+    slope=lambda t, s: t.cos().mul_(0.5),
+    peak=lambda V: (1 + math.sin(min(V, math.pi / 2))) / 2,
+    at_zero=0.5,
+    lipschitz=0.5,
+    odd=True,
+    monotone=False,
+    curvature=0.5,
+    strip=math.acosh(3),
+    cubic=2 / 3,
+)
+
+ACTIVATIONS = {s.name: s for s in (logistic("sigmoid", 1), logistic("tanh", 2), RAMP, SINE, STEP)}
+
+
+def activation_pair(name: str) -> tuple[Activation, Activation]:
+    """The discriminator's s1 and the generator's s2, from "ramp" or "step/sigmoid"."""
+    parts = [part.strip() for part in str(name).lower().split("/")]
+    if len(parts) > 2 or not ACTIVATIONS.keys() >= set(parts):
+        raise ValueError(
+            f"unknown activation {name!r}: use one of {', '.join(ACTIVATIONS)}, "
+            "or two joined as discriminator/generator, such as step/sigmoid"
+        )
+    return ACTIVATIONS[parts[0]], ACTIVATIONS[parts[-1]]

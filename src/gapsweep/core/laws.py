@@ -1,0 +1,97 @@
+"""Populations on the unit cube, and the seeded samples drawn from them. NumPy and SciPy only."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+DATA_STREAM, NOISE_STREAM, DATA_SIGN_STREAM, NOISE_SIGN_STREAM = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class BetaMixture:
+    """A mixture of products of Beta laws: `weights` (C,) sum to one; `a` and `b` are (C, d)."""
+
+    weights: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+
+    @property
+    def dim(self) -> int:
+        return self.a.shape[1]
+
+    @property
+    def mean(self) -> float:
+        """μ, the mean of the average coordinate."""
+        return float(self.weights @ (self.a / (self.a + self.b)).mean(1))
+
+    @property
+    def sd(self) -> float:
+        """σ, the standard deviation of the average coordinate."""
+        means = self.a / (self.a + self.b)
+        within = (means * (1 - means) / (self.a + self.b + 1)).mean(1) / self.dim
+        return float(np.sqrt(self.weights @ (within + (means.mean(1) - self.mean) ** 2)))
+
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        component = rng.choice(len(self.weights), size, p=self.weights)
+        return rng.beta(self.a[component], self.b[component])
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """The quantiles of each coordinate, (levels, d)."""
+        return np.stack(
+            [mixture_quantiles(self.weights, a, b, levels) for a, b in zip(self.a.T, self.b.T, strict=True)],
+            1,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The uniform law on the rows of `points`, (rows, d), already scaled to [0, 1]."""
+
+    points: np.ndarray
+
+    @property
+    def dim(self) -> int:
+        return self.points.shape[1]
+
+    @property
+    def mean(self) -> float:
+        return float(self.points.mean())
+
+    @property
+    def sd(self) -> float:
+        return float(self.points.mean(1).std())
+
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        return self.points[rng.integers(len(self.points), size=size)]
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        return np.quantile(self.points, levels, axis=0, method="inverted_cdf")
+
+
+Law = BetaMixture | Table
+
+
+def mixture_quantiles(weights: np.ndarray, a: np.ndarray, b: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Quantiles of a one-dimensional Beta mixture, by inverting its tabulated distribution function."""
+    # Knots crowd both towards the ends and wherever a component has its mass.
+    spread = np.sin(np.linspace(0, np.pi / 2, 2 * min(len(levels), 2**14) + 1025)) ** 2
+    knots = np.unique(np.concatenate([spread, *special.betaincinv(a[:, None], b[:, None], spread[::4])]))
+    return np.interp(levels, weights @ special.betainc(a[:, None], b[:, None], knots), knots)
+
+
+def uniform(dim: int) -> BetaMixture:
+    return BetaMixture(np.ones(1), np.ones((1, dim)), np.ones((1, dim)))
+
+
+def stream(seed: int, role: int, size: int, replicate: int) -> np.random.Generator:
+    """A generator that depends on nothing else, so that cells are paired across V, λ and activation."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(role, size, replicate)))
+
+
+def draw_data(law: Law, seed: int, n: int, replicate: int) -> np.ndarray:
+    return law.draw(n, stream(seed, DATA_STREAM, n, replicate))
+
+
+def draw_noise(noise_dim: int, seed: int, m: int, replicate: int) -> np.ndarray:
+    return stream(seed, NOISE_STREAM, m, replicate).random((m, noise_dim))

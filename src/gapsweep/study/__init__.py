@@ -1,0 +1,1 @@
+"""Configs, data sources, jobs and the netCDF store."""
