@@ -1,0 +1,122 @@
+"""What the stored measurements prove: a bracket for each gap, deviation and complexity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from gapsweep.audit.brackets import Bracket
+from gapsweep.audit.grid import count, mean
+from gapsweep.audit.scope import Scope
+
+SIGNIFICANCE = 0.01
+"""The chance, at most, that a test accuses a true claim."""
+
+SEARCH_TOLERANCE = 1e-6
+"""How far the one-dimensional searches and integrals may be from exact."""
+
+
+def gap(scope: Scope, sizes: str) -> Bracket:
+    grid = scope.grid
+    return Bracket(
+        grid[f"d_{sizes}_lower"] - grid["d_population_upper"],
+        grid[f"gap_{sizes}"],
+        grid[f"d_{sizes}_upper"] - grid["d_population_lower"],
+    )
+
+
+def headroom(scope: Scope, name: str) -> np.ndarray:
+    """How far a supremum may lie above its attained value."""
+    return scope.grid[f"{name}_upper"] - scope.grid[name]
+
+
+def excess_risk(scope: Scope) -> Bracket:
+    grid, value = scope.grid, scope.grid["excess_risk"]
+    high = value + headroom(scope, "fit_distance") + grid["d_population"] - grid["d_population_lower"]
+    return Bracket(np.maximum(value - headroom(scope, "d_population"), 0), value, high)
+
+
+def fitted_gap(scope: Scope) -> Bracket:
+    value = scope.grid["fitted_gap"]
+    return Bracket(value - headroom(scope, "fit_distance"), value, value + headroom(scope, "d_nm"))
+
+
+def suboptimality(scope: Scope) -> Bracket:
+    """How far a fit is from minimising its own objective."""
+    high = scope.grid["d_nm_upper"] - scope.grid["d_nm_lower"]
+    return Bracket(0 * high, np.minimum(scope.grid["solver_error"], high), high)
+
+
+def deviation(scope: Scope, name: str) -> Bracket:
+    value = scope.grid[name]
+    if name == "deviation_g":
+        return Bracket(value - SEARCH_TOLERANCE, value, value + SEARCH_TOLERANCE)
+    return Bracket(value, value, scope.grid[f"{name}_upper"])
+
+
+def complexity(scope: Scope, name: str) -> Bracket:
+    """A complexity as a right side uses it: the Monte Carlo estimate between its closed-form limits."""
+    return Bracket(scope.value(f"{name}_lower"), scope.grid[name], scope.value(f"{name}_upper"))
+
+
+def discriminator_complexity_at_m(scope: Scope) -> Bracket:
+    """R_m(𝒟), which is measured only where m is also one of the study's n."""
+    grid, measured = scope.grid, scope.grid.dataset["rademacher_d"]
+    at_m = measured.reindex(n=grid.dataset["m"].values).rename(n="m")
+    at_size_m = Scope(scope.symbols, grid, scope.delta, scope.constants, {"n": scope.lookup("m")})
+    low = at_size_m.value("rademacher_d_lower")
+    value = grid.aligned(at_m.variable)
+    return Bracket(low, np.where(np.isnan(value), low, value), at_size_m.value("rademacher_d_upper"))
+
+
+def is_searched_exactly(scope: Scope, name: str) -> bool:
+    """Whether the attained suprema behind this complexity are the true ones."""
+    return {"d": scope.grid.d == 1, "g": scope.grid.k == 1, "dg": False}[name.split("_")[1]]
+
+
+def sample_complexity(scope: Scope, name: str) -> Bracket:
+    """The mean supremum over one replicate's sign vectors."""
+    value = scope.grid[f"{name}_sample"]
+    high = value + SEARCH_TOLERANCE if is_searched_exactly(scope, name) else scope.value("2 * V")
+    return Bracket(value, value, high)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A Monte Carlo estimate of the mean of a supremum."""
+
+    attained: Bracket
+    """Confidence limits on the mean of the attained values, which is never above the true mean."""
+    ceiling: np.ndarray
+    """An upper limit on the true mean."""
+
+
+def margin(stderr: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """The half-width of one-sided Student limits that hold in all cells at once, by Bonferroni."""
+    cells = max(1, np.count_nonzero(~np.isnan(stderr)))
+    # A few draws that happen to tie say nothing about their spread.
+    return np.where(stderr > 0, -special.stdtrit(freedom, SIGNIFICANCE / cells) * stderr, np.inf)
+
+
+def confidence_limits(values: np.ndarray) -> Bracket:
+    centre, freedom = mean(values), count(values) - 1
+    with np.errstate(invalid="ignore"):
+        half_width = margin(np.sqrt(mean((values - centre) ** 2) / freedom), freedom)
+    return Bracket(centre - half_width, centre, centre + half_width)
+
+
+def expected_complexity(scope: Scope, name: str) -> Expectation:
+    grid, value = scope.grid, scope.grid[name]
+    replicates = count(grid[f"{name}_sample"])
+    freedom = np.where(replicates > 1, replicates, grid.dataset.attrs["rademacher_draws"]) - 1
+    half_width = margin(grid[f"{name}_stderr"], freedom)
+    attained = Bracket(value - half_width, value, value + half_width)
+    if is_searched_exactly(scope, name):
+        return Expectation(attained, attained.high + SEARCH_TOLERANCE)
+    # The search may have missed the supremum, so only a theorem can cap it.
+    return Expectation(attained, np.maximum(attained.high, scope.value(f"{name}_upper")))
+
+
+def expected_deviation(scope: Scope, name: str) -> Expectation:
+    values = deviation(scope, name)
+    return Expectation(confidence_limits(values.value), confidence_limits(values.high).high)
