@@ -1,4 +1,4 @@
-"""An estimate between proved limits, and the interval arithmetic that carries the limits through a formula."""
+"""An estimate between proved limits, and the interval arithmetic that carries them through a formula."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

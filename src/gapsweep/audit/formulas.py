@@ -32,6 +32,10 @@ def check_formula(text: str) -> None:
         raise ValueError("the formula is empty: write the bound's right side, such as V / sqrt(n)")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the formula has {len(text)} characters: the limit is {MAX_CHARACTERS}")
+    if "#" in text:
+        raise ValueError(
+            f"character {text.index('#') + 1} of {text!r} starts a comment: move it out of the formula"
+        )
     try:
         tree = parse(text)
     except SyntaxError as error:

@@ -169,22 +169,22 @@ CLASSES = {
 }
 CLASS_NAMES = {"d": "discriminators", "g": "generators", "dg": "compositions"}
 
-# Constant functions give the lower limits. Centring removes the part of a closed form that s(0) adds.
+# Constant functions give the lower limits. Centring at 1/2 turns a closed form's s(0) into |s(0) - 1/2|.
 LIMITS = {
     "d": ("2 * V * s1_max * walk_n / n", "min(2 * V, B1, B4)"),
     "g": ("2 * V * walk_m / m", "min(2 * V, B2, B5)"),
     "dg": ("2 * V * s1_max * walk_m / m", "min(2 * V, B3, B6)"),
     "d_centred": (
-        "2 * V * (s1_max - s1_zero) * walk_n / n",
-        "min(2 * V, B1 - 2 * V * s1_zero / sqrt(n), B4 - V * (1 - abs(1 - 2 * s1_zero)) / sqrt(n))",
+        "2 * V * max(s1_max - 1 / 2, 1 / 2 - s1_zero) * walk_n / n",
+        "min(V, B1 - 2 * V * (s1_zero - abs(s1_zero - 1 / 2)) / sqrt(n), B4 - V / sqrt(n))",
     ),
     "g_centred": (
-        "2 * V * (s2_max - s2_zero) * walk_m / m",
-        "min(2 * V, B2 - 2 * V / sqrt(m), B5 - V * (1 - abs(1 - 2 * s2_zero)) / sqrt(m))",
+        "2 * V * max(s2_max - 1 / 2, 1 / 2 - s2_zero) * walk_m / m",
+        "min(V, B2 - 2 * V * (1 - abs(s2_zero - 1 / 2)) / sqrt(m), B5 - V / sqrt(m))",
     ),
     "dg_centred": (
-        "2 * V * (s1_max - s1_zero) * walk_m / m",
-        "min(2 * V, B3 - 2 * V * s1_zero / sqrt(m), B6 - V * (1 - abs(1 - 2 * s1_zero)) / sqrt(m))",
+        "2 * V * max(s1_max - 1 / 2, 1 / 2 - s1_zero) * walk_m / m",
+        "min(V, B3 - 2 * V * (s1_zero - abs(s1_zero - 1 / 2)) / sqrt(m), B6 - V / sqrt(m))",
     ),
 }
 COMPLEXITIES = tuple(f"rademacher_{kind}" for kind in LIMITS)

@@ -1,0 +1,84 @@
+"""What a claim is: an inequality with named terms, hypotheses, a level and a source."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from gapsweep.audit.expressions import names_in, parse
+from gapsweep.audit.formulas import check_formula
+from gapsweep.audit.options import Side, UserBound
+from gapsweep.audit.scope import Scope
+from gapsweep.audit.targets import TARGETS
+from gapsweep.audit.typeset import join_terms, typeset
+
+TERMS = {
+    "data": r"\text{discriminator}",
+    "composition": r"\text{composition}",
+    "generator": r"\text{generator}",
+    "confidence_n": r"\text{confidence in } n",
+    "confidence_m": r"\text{confidence in } m",
+    "confidence": r"\text{joint confidence}",
+    "solver": r"\text{solver}",
+    "formula": r"\text{formula}",
+}
+"""The roles that a term can play, shared by all claims, with their labels."""
+
+FREE_CONSTANTS = {"C": ("C",), "C1": ("C1",), "log_card": ("log_card_d", "log_card_g")}
+"""Each free constant, and the names that take its value."""
+
+
+class Source(StrEnum):
+    PAPER = "paper"
+    REPAIR = "repair"
+    OURS = "ours"
+    USER = "user"
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    is_met: Callable[[Scope], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """target ≤ the sum of `terms` (or ≥, or in absolute value), failing with probability at most `risk`."""
+
+    title: str
+    source: Source
+    target: str
+    terms: Mapping[str, str]
+    hypotheses: tuple[Hypothesis, ...] = ()
+    risk: str = "0"
+    """A formula in delta."""
+    side: Side = "upper"
+
+    @property
+    def formula(self) -> str:
+        return " + ".join(f"({term})" for term in self.terms.values())
+
+    @property
+    def latex(self) -> str:
+        left = TARGETS[self.target].latex
+        relation = {"upper": rf"{left} \le", "lower": rf"{left} \ge", "both": rf"\left|{left}\right| \le"}
+        return f"{relation[self.side]} {join_terms([typeset(parse(term)) for term in self.terms.values()])}"
+
+    @property
+    def constant(self) -> str:
+        """The free constant that the claim contains, or the empty string."""
+        used = set(names_in(parse(self.formula)))
+        return next((constant for constant, names in FREE_CONSTANTS.items() if used & set(names)), "")
+
+
+def user_claim(name: str, bound: UserBound) -> Claim:
+    if bound.target not in TARGETS:
+        raise ValueError(
+            f"the bound {name!r} has the target {bound.target!r}: use one of {', '.join(TARGETS)}"
+        )
+    check_formula(bound.formula)
+    risk = "delta" if bound.level is None else f"1 - {bound.level}"
+    if TARGETS[bound.target].averaged:
+        risk = "0"
+    return Claim(name, Source.USER, bound.target, {"formula": bound.formula}, risk=risk, side=bound.side)

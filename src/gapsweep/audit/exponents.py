@@ -1,0 +1,78 @@
+"""The exponent of a power law in the sample size, with a studentised bootstrap interval over replicates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+RESAMPLES = 999
+TAIL = 0.025
+FEWEST_REPLICATES = 5
+"""Below this the bootstrap has too few distinct resamples, and no interval is given."""
+
+BLOCK = 2**19
+"""The number of array entries worked on at a time."""
+
+
+@dataclass(frozen=True)
+class Exponents:
+    value: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    points: np.ndarray
+
+
+def fit_exponents(sizes: np.ndarray, values: np.ndarray) -> Exponents:
+    """Least-squares slopes of ln(mean over replicates) against ln(size).
+
+    `values` is (series, sizes, replicates), non-negative, and NaN where missing or left out. Replicates are
+    resampled whole, which is valid whether or not the sizes share a sample. All series use the same resamples,
+    so a result never depends on the rest of the grid.
+    """
+    present = ~np.isnan(values)
+    used = np.nansum(values, -1) > 0
+    present &= used[..., None]
+    values = np.where(present, values, 0)
+    points = used.sum(-1)
+    slope, lower, upper = np.full((3, len(values)), np.nan)
+
+    fitted = np.flatnonzero(points >= 2)
+    replicates = values.shape[-1]
+    rng = np.random.default_rng(replicates)
+    weights = rng.multinomial(replicates, np.full(replicates, 1 / replicates), RESAMPLES).astype(float)
+    step = max(1, BLOCK // (RESAMPLES * replicates))
+    for start in range(0, len(fitted), step):
+        rows = fitted[start : start + step]
+        contrast = slope_contrast(np.log(sizes), used[rows])
+        block = (contrast, values[rows], present[rows].astype(float))
+        estimate, stderr = weighted_slopes(np.ones((1, replicates)), *block)
+        resampled, resampled_stderr = weighted_slopes(weights, *block)
+        with np.errstate(all="ignore"):
+            pivots = np.sort(np.abs(resampled - estimate) / resampled_stderr, -1)
+        rank = np.ceil((1 - 2 * TAIL) * ((~np.isnan(pivots)).sum(-1, keepdims=True) + 1)).astype(int) - 1
+        with np.errstate(invalid="ignore"):
+            half_width = np.where(stderr > 1e-12, np.take_along_axis(pivots, rank, -1) * stderr, 0)
+        slope[rows], lower[rows], upper[rows] = (estimate + [0, -1, 1] * half_width).T
+        slope[rows] = estimate[:, 0]
+
+    few = np.where(used, present.sum(-1), replicates).min(-1) < FEWEST_REPLICATES
+    return Exponents(slope, np.where(few, np.nan, lower), np.where(few, np.nan, upper), points)
+
+
+def slope_contrast(x: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """The weights c, zero at unused points, for which the least-squares slope is Σ c·y."""
+    centred = used * (x - (used * x).sum(-1, keepdims=True) / used.sum(-1, keepdims=True))
+    return centred / (centred**2).sum(-1, keepdims=True)
+
+
+def weighted_slopes(
+    weights: np.ndarray, contrast: np.ndarray, values: np.ndarray, present: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and its delta-method standard error, (series, resamples), for each weighting of replicates."""
+    contrast = contrast[:, None]
+    totals, counts = weights @ values.mT, weights @ present.mT
+    unused = np.broadcast_to(~present.any(-1)[:, None], totals.shape)
+    totals[unused] = counts[unused] = 1
+    with np.errstate(all="ignore"):
+        slopes = (contrast * np.log(totals / counts)).sum(-1)
+        influence = (contrast / totals) @ values - (contrast / counts) @ present
+        return slopes, np.sqrt(np.einsum("sbr,sbr,br->sb", influence, influence, weights))

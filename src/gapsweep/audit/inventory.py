@@ -1,0 +1,228 @@
+"""Every built-in claim. A new one is one more entry here; docs/theory.md explains them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from gapsweep.audit.claims import Claim, Hypothesis, Source, user_claim
+from gapsweep.audit.options import UserBound
+from gapsweep.audit.symbols import CLOSED_FORMS
+
+
+def at_least(text: str, formula: str, minimum: str) -> Hypothesis:
+    return Hypothesis(text, lambda scope: scope.value(formula) >= scope.value(minimum))
+
+
+def finite(text: str, name: str) -> Hypothesis:
+    return Hypothesis(text, lambda scope: np.isfinite(scope.value(name)))
+
+
+def non_decreasing(layer: int) -> Hypothesis:
+    return Hypothesis(
+        f"s{layer} non-decreasing", lambda scope: scope.grid.of_activation(layer, lambda s: s.monotone) > 0
+    )
+
+
+UNIT_1, UNIT_2 = (at_least(f"s{layer} 1-Lipschitz", "1", f"L{layer}") for layer in (1, 2))
+LIPSCHITZ_1, LIPSCHITZ_2 = (finite(f"s{layer} Lipschitz", f"L{layer}") for layer in (1, 2))
+MONOTONE_1, MONOTONE_2 = non_decreasing(1), non_decreasing(2)
+LARGE_V = at_least("V ≥ 1", "V", "1")
+LARGE_N = at_least("n ≥ e(d+1)", "n", "e * (d + 1)")
+LARGE_M = at_least("m ≥ e(k+1)", "m", "e * (k + 1)")
+SCALAR_DATA = at_least("d = 1", "1", "d")
+COUNTABLE = finite("s2 step or ramp, or at k = 1 sigmoid or tanh", "log_Pi")
+
+MASSART = "4 * V**2 * sqrt(2 * log_card_d) / n"
+ENTROPY = "C1 * V**3 * log(2 * n + 2) / sqrt(n)"
+DATA_TAIL, NOISE_TAIL = "2 * Q_x * t_n", "2 * Q_z * t_m"
+
+
+def printed(title: str, target: str, *hypotheses: Hypothesis, risk: str = "0", **terms: str) -> Claim:
+    return Claim(title, Source.PAPER, target, terms, hypotheses, risk)
+
+
+def ours(title: str, target: str, *hypotheses: Hypothesis, risk: str = "0", **terms: str) -> Claim:
+    return Claim(title, Source.OURS, target, terms, hypotheses, risk)
+
+
+def corrected(title: str, target: str, *hypotheses: Hypothesis, **terms: str) -> Claim:
+    """A line of the corrected theorem that bounds an absolute value."""
+    return Claim(title, Source.OURS, target, terms, hypotheses, "delta", "both")
+
+
+def floor(title: str, target: str, formula: str) -> Claim:
+    return Claim(title, Source.OURS, target, {"data": formula}, side="lower")
+
+
+# The corollaries name no level, so they take the theorem's.
+theorem = partial(printed, risk="2 * delta")
+step = partial(printed, risk="delta")
+
+PAPER = {
+    "eq12": theorem(
+        "Theorem 3.1 (12)",
+        "gap_nm",
+        data="2 * rademacher_d",
+        composition="2 * rademacher_dg",
+        generator="-2 * rademacher_g",
+        confidence_n=DATA_TAIL,
+        confidence_m="-2 * Q_z * (1 + lam) * t_m",
+    ),
+    "eq13": theorem("Theorem 3.1 (13)", "gap_n", data="2 * rademacher_d", confidence_n=DATA_TAIL),
+    "eq14": printed(
+        "Equation (14)",
+        "gap_nm",
+        data="deviation_x",
+        composition="-deviation_dg",
+        generator="-lam * deviation_g",
+    ),
+    "eq15": step("Equation (15)", "deviation_x", data="2 * rademacher_d", confidence_n=DATA_TAIL),
+    "eq16": step("Equation (16)", "deviation_dg", composition="2 * rademacher_dg", confidence_m=NOISE_TAIL),
+    "eq17": step("Equation (17)", "deviation_g", data="2 * rademacher_d_at_m", confidence_m=NOISE_TAIL),
+    "lemma4.1": printed("Lemma 4.1 (23)", "rademacher_d", UNIT_1, data=MASSART),
+    "lemma4.2": printed("Lemma 4.2 (24)", "rademacher_d", UNIT_1, LARGE_V, data=ENTROPY),
+    "lemma4.3": printed(
+        "Lemma 4.3 (25)", "rademacher_dg", UNIT_1, UNIT_2, composition="2 * V**4 * sqrt(2 * log_card_g) / m"
+    ),
+    "cor4.1": theorem(
+        "Corollary 4.1",
+        "gap_nm",
+        *(UNIT_1, UNIT_2, LARGE_V),
+        data=MASSART,
+        composition="4 * V**4 * sqrt(2 * log_card_g) / n",
+        confidence_n=DATA_TAIL,
+        confidence_m=NOISE_TAIL,
+    ),
+    "cor4.2": theorem(
+        "Corollary 4.2",
+        "gap_nm",
+        *(UNIT_1, UNIT_2, LARGE_V),
+        data=ENTROPY,
+        confidence_n=DATA_TAIL,
+        confidence_m="-2 * Q_z * (1 - lam) * t_m",
+    ),
+    "cor4.3": theorem("Corollary 4.3", "gap_n", UNIT_1, LARGE_V, data=MASSART, confidence_n=DATA_TAIL),
+    "cor4.4": theorem("Corollary 4.4", "gap_n", UNIT_1, LARGE_V, data=ENTROPY, confidence_n=DATA_TAIL),
+    "cor4.5": theorem(
+        "Corollary 4.5 (26)",
+        "gap_n",
+        *(MONOTONE_1, LARGE_V),
+        data="C * V * h_n",
+        confidence_n="2 * Q_x * sqrt(2 * log(1 / delta) / n)",
+    ),
+    "eq27": printed("Equation (27)", "rademacher_d", MONOTONE_1, LARGE_V, data="C * V * h_n"),
+    "eq28": printed("Equation (28)", "rademacher_g", MONOTONE_2, LARGE_V, generator="C * V * h_m"),
+    "cor4.6": theorem(
+        "Corollary 4.6 (29)",
+        "gap_nm",
+        *(MONOTONE_1, MONOTONE_2, LARGE_V),
+        data="C * V * h_n",
+        confidence_n=DATA_TAIL,
+        confidence_m="-2 * Q_z * (1 + lam) * t_m",
+    ),
+    "eq30": printed(
+        "Equation (30)", "rademacher_dg", MONOTONE_1, MONOTONE_2, LARGE_V, composition="C * V * h_m"
+    ),
+}
+
+
+def repair(name: str, how: str, old: str, new: str, *hypotheses: Hypothesis) -> dict[str, Claim]:
+    """The paper's claim with `old` replaced by `new` in every term."""
+    claim = PAPER[name]
+    repaired = replace(
+        claim,
+        title=f"{claim.title} {how}",
+        source=Source.REPAIR,
+        terms={role: term.replace(old, new) for role, term in claim.terms.items()},
+        hypotheses=claim.hypotheses + hypotheses,
+    )
+    return {f"{name}_repaired": repaired}
+
+
+REPAIRS = {
+    **repair("eq12", "with both signs reversed", "-2", "2"),
+    **repair("cor4.5", "with h*", "h_n", "h_star_n", LARGE_N),
+    **repair("eq27", "with h*", "h_n", "h_star_n", LARGE_N),
+    **repair("eq28", "with h*", "h_m", "h_star_m", LARGE_M),
+    **repair("cor4.6", "with h*", "h_n", "h_star_n", LARGE_N),
+    **repair("eq30", "with h*", "h_m", "h_star_m", LARGE_M),
+}
+
+OURS = {
+    "T1_n": corrected("[T1] for gap (11)", "gap_n", data="rademacher_d", confidence_n="B_x * t_n"),
+    "T1_nm": corrected(
+        "[T1] for gap (10)",
+        "gap_nm",
+        data="rademacher_d",
+        composition="rademacher_dg",
+        generator="lam * rademacher_g",
+        confidence="T",
+    ),
+    "T2_n": corrected(
+        "[T2] for gap (11)", "gap_n", data="rademacher_d_sample", confidence_n="B_x_sampled * t_n"
+    ),
+    "T2_nm": corrected(
+        "[T2] for gap (10)",
+        "gap_nm",
+        data="rademacher_d_sample",
+        composition="rademacher_dg_sample",
+        generator="lam * rademacher_g_sample",
+        confidence="T_sampled",
+    ),
+    "T3": ours(
+        "[T3] excess risk",
+        "excess_risk",
+        risk="delta",
+        data="2 * rademacher_d",
+        composition="2 * rademacher_dg",
+        generator="2 * lam * rademacher_g",
+        confidence="2 * T",
+        solver="epsilon",
+    ),
+    "T4": corrected(
+        "[T4] in one dimension",
+        "gap_n",
+        SCALAR_DATA,
+        MONOTONE_1,
+        confidence_n="V * sqrt(log(2 / delta) / (2 * n))",
+    ),
+    "T5": ours(
+        "[T5] at the population generator",
+        "gap_nm",
+        risk="delta",
+        data="rademacher_d",
+        composition="rademacher_fixed_g_upper",
+        confidence="T",
+    ),
+    "B1": ours("[B1] Lipschitz discriminators", "rademacher_d", LIPSCHITZ_1, data=CLOSED_FORMS["B1"]),
+    "B2": ours("[B2] Lipschitz generators", "rademacher_g", LIPSCHITZ_2, generator=CLOSED_FORMS["B2"]),
+    "B3": ours("[B3] Lipschitz composition", "rademacher_dg", LIPSCHITZ_1, composition=CLOSED_FORMS["B3"]),
+    "B4": ours("[B4] monotone discriminators", "rademacher_d", MONOTONE_1, data=CLOSED_FORMS["B4"]),
+    "B5": ours("[B5] monotone generators", "rademacher_g", MONOTONE_2, generator=CLOSED_FORMS["B5"]),
+    "B6": ours(
+        "[B6] monotone composition", "rademacher_dg", MONOTONE_1, COUNTABLE, composition=CLOSED_FORMS["B6"]
+    ),
+    "L1": floor("[L1] constant neurons", "rademacher_d", "sqrt(2) * V * s1_max / sqrt(n)"),
+    # Without centring, [L2] is [L1] again: the largest neuron is a constant.
+    "L2": floor(
+        "[L2] centred neurons",
+        "rademacher_d_centred",
+        "sqrt(2) * V * max(s1_max - 1 / 2, 1 / 2 - s1_zero) / sqrt(n)",
+    ),
+    "L3": floor(
+        "[L3] one neuron's deviation",
+        "mean_deviation_x",
+        "V * neuron_sd / sqrt(n * (3 + (neuron_kurtosis - 3) / n))",
+    ),
+}
+
+CLAIMS = PAPER | REPAIRS | OURS
+
+
+def with_user_bounds(bounds: Mapping[str, UserBound]) -> dict[str, Claim]:
+    """The built-in claims and the user's. Raises a ValueError for a bound that cannot be audited."""
+    for name in bounds.keys() & CLAIMS.keys():
+        raise ValueError(f"the name {name!r} belongs to a built-in claim: choose another, such as my_{name}")
+    return CLAIMS | {name: user_claim(name, bound) for name, bound in bounds.items()}

@@ -1,0 +1,25 @@
+"""The limit laws [L6] and [L9] for the gap, in the cells where they apply."""
+
+import numpy as np
+
+from gapsweep.audit.scope import Scope
+
+APPROXIMATION_SHARE = 0.05
+"""[L9] needs the generator to match the data: |d_I + λμ| may be this share of λσ."""
+
+
+def predict(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
+    """The law's label, or the empty string, and the rms gap that it predicts."""
+    grid, lam = scope.grid, scope.value("lam")
+    collapsed = np.isfinite(scope.value("L1")) & (lam >= grid["critical_lam_upper"])
+
+    signal = lam * grid["data_sd_population"]
+    approximation = np.abs(grid["d_population"] + lam * grid["data_mean_population"])
+    cancellable = (lam > 0) & (lam <= np.minimum(1, scope.value("L1 * V**2")))
+    linear = (
+        np.isfinite(scope.value("L1 + L2")) & cancellable & (approximation <= APPROXIMATION_SHARE * signal)
+    )
+
+    cases = [collapsed, linear]
+    spread = np.select(cases, [grid["collapse_sd"], signal], np.nan)
+    return np.select(cases, ["L6", "L9"], ""), spread / np.sqrt(scope.value("n"))

@@ -1,0 +1,60 @@
+"""Which cells the solver resolves, and how fast each quantity falls with n and with m."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapsweep.audit.exponents import fit_exponents
+from gapsweep.audit.grid import Grid, mean, median
+from gapsweep.audit.symbols import COMPLEXITIES
+
+RESOLUTION = 10
+"""A cell is resolved when its rms is this many times its median solver error."""
+
+ROUNDING = 1e-12
+"""No error is taken to be smaller, so that rounding noise is never resolved."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    variable: str
+    power: int
+    """2 fits the root mean square over replicates, and 1 the mean."""
+    error: str | None = None
+
+
+QUANTITIES = {
+    "gap_nm": Quantity("gap_nm", 2, "solver_error"),
+    "gap_n": Quantity("gap_n", 2, "solver_error_n"),
+    "excess_risk": Quantity("excess_risk", 2, "solver_error"),
+    "fitted_gap": Quantity("fitted_gap", 2, "solver_error"),
+    "deviation_x": Quantity("deviation_x", 1),
+    "deviation_z": Quantity("deviation_z", 1),
+    **{name: Quantity(f"{name}_sample", 1) for name in COMPLEXITIES},
+}
+
+
+def resolved(grid: Grid, name: str) -> np.ndarray:
+    quantity = QUANTITIES[name]
+    error = median(grid[quantity.error]) if quantity.error else 0
+    return np.sqrt(mean(grid[quantity.variable] ** 2)) > RESOLUTION * np.maximum(error, ROUNDING)
+
+
+def rates(grid: Grid, name: str, axis: str) -> dict[str, np.ndarray]:
+    """The exponent along `axis`, its interval and the cells used, by the suffix of the stored variable."""
+    quantity, position = QUANTITIES[name], grid.dims.index(axis)
+    if axis not in grid.dataset[quantity.variable].dims:
+        nothing, none = np.asarray(np.nan), np.asarray(0)
+        return {"": nothing, "_lower": nothing, "_upper": nothing, "_points": none, "_unresolved": none}
+
+    values, keep = grid[quantity.variable], resolved(grid, name)
+    series = np.moveaxis(np.where(keep, np.abs(values) ** quantity.power, np.nan), position, -2)
+    fit = fit_exponents(grid[axis].ravel(), series.reshape(-1, *series.shape[-2:]))
+    unresolved = (~keep & ~np.isnan(mean(values))).sum(position, keepdims=True)
+    return {
+        "": fit.value.reshape(unresolved.shape) / quantity.power,
+        "_lower": fit.lower.reshape(unresolved.shape) / quantity.power,
+        "_upper": fit.upper.reshape(unresolved.shape) / quantity.power,
+        "_points": fit.points.reshape(unresolved.shape),
+        "_unresolved": unresolved,
+    }
