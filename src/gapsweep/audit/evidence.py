@@ -93,7 +93,7 @@ class Expectation:
 
 def margin(stderr: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     """The half-width of one-sided Student limits that hold in all cells at once, by Bonferroni."""
-    cells = max(1, np.count_nonzero(~np.isnan(stderr)))
+    cells = max(1, int(np.count_nonzero(~np.isnan(stderr))))
     # A few draws that happen to tie say nothing about their spread.
     return np.where(stderr > 0, -special.stdtrit(freedom, SIGNIFICANCE / cells) * stderr, np.inf)
 

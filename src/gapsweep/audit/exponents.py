@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-RESAMPLES = 999
-TAIL = 0.025
+from gapsweep.audit.grid import count
+
+RESAMPLES = 1999
+CONFIDENCE = 0.95
 FEWEST_REPLICATES = 5
 """Below this the bootstrap has too few distinct resamples, and no interval is given."""
 
@@ -25,15 +27,15 @@ def fit_exponents(sizes: np.ndarray, values: np.ndarray) -> Exponents:
     """Least-squares slopes of ln(mean over replicates) against ln(size).
 
     `values` is (series, sizes, replicates), non-negative, and NaN where missing or left out. Replicates are
-    resampled whole, which is valid whether or not the sizes share a sample. All series use the same resamples,
-    so a result never depends on the rest of the grid.
+    resampled whole, which is valid whether or not the sizes share a sample. All series use the same
+    resamples, so a result never depends on the rest of the grid.
     """
     present = ~np.isnan(values)
     used = np.nansum(values, -1) > 0
     present &= used[..., None]
     values = np.where(present, values, 0)
     points = used.sum(-1)
-    slope, lower, upper = np.full((3, len(values)), np.nan)
+    slope, margin = np.full((2, len(values)), np.nan)
 
     fitted = np.flatnonzero(points >= 2)
     replicates = values.shape[-1]
@@ -48,14 +50,14 @@ def fit_exponents(sizes: np.ndarray, values: np.ndarray) -> Exponents:
         resampled, resampled_stderr = weighted_slopes(weights, *block)
         with np.errstate(all="ignore"):
             pivots = np.sort(np.abs(resampled - estimate) / resampled_stderr, -1)
-        rank = np.ceil((1 - 2 * TAIL) * ((~np.isnan(pivots)).sum(-1, keepdims=True) + 1)).astype(int) - 1
+        # A resample that misses every finished replicate of some size has no pivot, and sorts last.
+        rank = np.floor(CONFIDENCE * count(pivots)).astype(int)
         with np.errstate(invalid="ignore"):
             half_width = np.where(stderr > 1e-12, np.take_along_axis(pivots, rank, -1) * stderr, 0)
-        slope[rows], lower[rows], upper[rows] = (estimate + [0, -1, 1] * half_width).T
-        slope[rows] = estimate[:, 0]
+        slope[rows], margin[rows] = estimate[:, 0], half_width[:, 0]
 
-    few = np.where(used, present.sum(-1), replicates).min(-1) < FEWEST_REPLICATES
-    return Exponents(slope, np.where(few, np.nan, lower), np.where(few, np.nan, upper), points)
+    margin[np.where(used, present.sum(-1), replicates).min(-1) < FEWEST_REPLICATES] = np.nan
+    return Exponents(slope, slope - margin, slope + margin, points)
 
 
 def slope_contrast(x: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -67,10 +69,10 @@ def slope_contrast(x: np.ndarray, used: np.ndarray) -> np.ndarray:
 def weighted_slopes(
     weights: np.ndarray, contrast: np.ndarray, values: np.ndarray, present: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The slope and its delta-method standard error, (series, resamples), for each weighting of replicates."""
+    """The slope and its delta-method standard error, (series, resamples), under each row of weights."""
     contrast = contrast[:, None]
     totals, counts = weights @ values.mT, weights @ present.mT
-    unused = np.broadcast_to(~present.any(-1)[:, None], totals.shape)
+    unused = np.broadcast_to(present.sum(-1)[:, None] == 0, totals.shape)
     totals[unused] = counts[unused] = 1
     with np.errstate(all="ignore"):
         slopes = (contrast * np.log(totals / counts)).sum(-1)
