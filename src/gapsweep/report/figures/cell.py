@@ -1,0 +1,78 @@
+"""One cell of the grid in detail."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gapsweep.report import wording
+from gapsweep.report.claims import Claim
+from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
+from gapsweep.report.figures.convergence import (
+    GAPS_IN_N,
+    SIZE_LABELS,
+    curves_of,
+    print_exponents,
+    scale_sizes,
+)
+from gapsweep.report.figures.curves import UNRESOLVED, draw_curves, mark, ordered, scale_values
+from gapsweep.report.figures.generated import draw_distributions, shown_coordinates
+from gapsweep.report.figures.slack import GAPS, draw_chain
+from gapsweep.report.slack import chain
+from gapsweep.report.study import Selection, Study, pick
+
+
+def cell_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart:
+    figure, ((replicates, sizes), (links, distributions)) = panels(2, 2, 2.3)
+    figure.set_figwidth(7)
+    figure.suptitle(wording.setting(cell), fontsize=10)
+    gaps, legend = draw_replicates(replicates, study, cell)
+
+    curves, series = curves_of(study, claims, GAPS_IN_N, {axis: cell[axis] for axis in cell if axis != "n"})
+    scale_sizes(sizes, study.values("n"), 4)
+    scale_values(sizes, curves, series)
+    legend |= draw_curves(sizes, curves, "n", series)
+    sizes.set(title="(b) this setting at every $n$", xlabel=SIZE_LABELS["n"], ylabel=GAPS_IN_N.y_label)
+    print_exponents(sizes, curves, GAPS_IN_N)
+
+    stages = chain(study, cell)
+    scale_values(links, stages, GAPS)
+    links.set(title="(c) from the gap to its bound", xlabel="stage of the proof", ylabel="expected size")
+    legend |= draw_chain(links, stages)
+
+    quantiles, entries = draw_distributions(
+        distributions, study, cell, [cell["lam"]], shown_coordinates(study)[0]
+    )
+    distributions.set(title="(d) population generator and data", ylabel="cumulative probability")
+    add_legend(figure, ordered(legend | entries, series))
+    caption = (
+        f"One cell in detail ({wording.setting(cell)}). (a) The signed gaps, with bars for the solver's error. "
+        "(b) Their rms against $n$, with 95% intervals. (c) The expected size of each stage of the proof, with the "
+        "factor that each step loses for gap (11). (d) Distribution functions of the data and the generator's output."
+    )
+    parts = zip("abcd", (gaps, curves, stages, quantiles), strict=True)
+    frame = pd.concat([part.assign(panel=letter) for letter, part in parts])
+    return Chart(figure, frame[["panel", *frame.columns.drop("panel")]], "One cell in detail", caption)
+
+
+def draw_replicates(axes: Axes, study: Study, cell: Selection) -> tuple[pd.DataFrame, Legend]:
+    data, parts = pick(study.data, cell), []
+    legend: Legend = {}
+    axes.axhline(0, color="#bbbbbb", linewidth=0.6)
+    for name, error in (("gap_nm", "solver_error"), ("gap_n", "solver_error_n")):
+        style, resolved = GAPS[name], bool(pick(study.summary(name).resolved, cell))
+        part = pd.DataFrame({"replicate": data.replicate, "value": data[name], "solver_error": data[error]})
+        reach = part.solver_error.replace(np.inf, np.nan)
+        axes.vlines(part.replicate, part.value - reach, part.value + reach, color=style.colour, linewidth=0.8)
+        face = style.colour if resolved else "white"
+        axes.plot(
+            part.replicate, part.value, style.marker, color=style.colour, mfc=face, markersize=style.size
+        )
+        if not resolved:
+            legend[UNRESOLVED] = mark("o")
+        parts.append(part.assign(series=name, resolved=resolved))
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    axes.ticklabel_format(axis="y", scilimits=(-3, 3), useMathText=True)
+    axes.set(title="(a) each replicate", xlabel="replicate", ylabel="signed gap")
+    return pd.concat(parts), legend

@@ -1,0 +1,124 @@
+"""The gap against λ, V and the activation, always above the quality of the fit that it belongs to."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from gapsweep.report import wording
+from gapsweep.report.effects import collapsed
+from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
+from gapsweep.report.figures.curves import draw_curve, draw_curves, mark, ordered, scale_values
+from gapsweep.report.figures.series import measured
+from gapsweep.report.figures.style import INK, SERIES, SHAPES, WINE, Series
+from gapsweep.report.study import Model, Study, pick, tidy
+
+BAND = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
+GAP_LABEL, DISTANCE_LABEL = "rms gap", "distance from the data"
+
+
+def against_lambda(study: Study, model: Model) -> Chart | None:
+    if not study.varies("lam"):
+        return None
+    selection = {**model.selection, "V": study.shown["V"], **study.held}
+    gap_series = {name: SERIES[name] for name in ("gap_nm", "prediction_rms", "solver_error")}
+    fit_series = {"fit_distance": SERIES["fit_distance"]}
+    gaps, fits = (measured(study, series, selection) for series in (gap_series, fit_series))
+    means = measured(study, ["generator_mean_population"], selection)
+    critical = tidy(pick(study.data[["critical_lam_lower", "critical_lam_upper"]], selection))
+    figure, grid = panels(3, len(study.shown["V"]), 1.45, sharex=True, sharey="row")
+    scale_values(grid[0, 0], gaps, gap_series)
+    scale_values(grid[1, 0], fits, fit_series)
+    lams = study.values("lam")
+    margin = 0.04 * (lams[-1] - lams[0])
+    grid[2, 0].set_xlim(lams[0] - margin, lams[-1] + margin)
+    legend: Legend = {}
+    for (top, middle, bottom), V, bracket in zip(
+        grid.T, study.shown["V"], critical.itertuples(), strict=True
+    ):
+        top.set_title(wording.setting({"V": V}))
+        legend |= draw_curves(top, gaps[gaps.V == V], "lam", gap_series)
+        legend |= draw_curves(middle, fits[fits.V == V], "lam", fit_series)
+        legend |= draw_generator_mean(bottom, means[means.V == V], V)
+        for axes in (top, middle, bottom):
+            legend |= draw_critical_band(axes, bracket.critical_lam_lower, bracket.critical_lam_upper)
+    for axes, label in zip(grid[:, 0], (GAP_LABEL, DISTANCE_LABEL, "generator's mean / $V$"), strict=True):
+        axes.set_ylabel(label)
+    figure.align_ylabels()
+    add_legend(figure, ordered(legend, gap_series | fit_series))
+    caption = (
+        f"The effect of $\\lambda$ on the same samples ({model.label}, {wording.setting(study.held)}). "
+        "Top: the rms of gap (10) with 95% intervals. Middle: the fitted generator's distance from the data, "
+        "as the discriminators measure it. Bottom: the population generator's mean, which reaches $V$ when it "
+        "collapses to a constant. Collapse is predicted to set in within the band. Read the rows together: "
+        "a collapsed generator can have a small gap while fitting nothing."
+    )
+    frame = pd.concat([gaps, fits, means]).merge(critical, on="V")
+    return Chart(figure, frame, "The gap, the fit and collapse against $\\lambda$", caption)
+
+
+def draw_generator_mean(axes: Axes, rows: pd.DataFrame, V: float) -> Legend:
+    axes.axhline(1, color="#bbbbbb", linewidth=0.6)
+    (line,) = axes.plot(rows.lam, rows.value / V, color=WINE, marker="|", linestyle="--")
+    axes.set(xlabel=r"regulariser's weight $\lambda$", ylim=(-0.04, 1.08), yticks=[0, 0.5, 1])
+    return {"population generator's mean": line}
+
+
+def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
+    left, right = axes.get_xlim()
+    if not (lower < right and upper > left):
+        return {}
+    axes.axvspan(max(lower, left), min(upper, right), zorder=0, **BAND)  # type: ignore[arg-type]
+    return {r"predicted critical $\lambda$": Patch(**BAND)}  # type: ignore[arg-type]
+
+
+def across_models(study: Study) -> Chart | None:
+    models = study.models[:8]
+    if len(models) == 1 and not study.varies("V"):
+        return None
+    lams = study.shown["lam"]
+    selection = {**study.shown, **study.held}
+    frame = measured(study, ["gap_nm", "fit_distance"], selection).merge(
+        tidy(collapsed(study).to_dataset(name="collapsed"))
+    )
+    places = {model.label: place for place, model in enumerate(models)}
+    frame["place"] = [places.get(study.model_of(row).label, np.nan) for _, row in frame.iterrows()]
+    frame = frame.dropna(subset="place")
+    figure, grid = panels(2, len(lams), sharex=True, sharey="row")
+    legend: Legend = {}
+    for row, name, label in zip(grid, ("gap_nm", "fit_distance"), (GAP_LABEL, DISTANCE_LABEL), strict=True):
+        rows = frame[frame.series == name]
+        scale_values(row[0], rows, SERIES)
+        row[0].set_ylabel(label)
+        for axes, lam in zip(row, lams, strict=True):
+            legend |= draw_by_model(axes, rows[rows.lam == lam], study.shown["V"], SERIES[name].colour)
+    crowded = len(models) * len(lams) > 9 or max(map(len, places)) > 8
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    for (top, bottom), lam in zip(grid.T, lams, strict=True):
+        top.set_title(wording.setting({"lam": lam}))
+        bottom.set_xticks(range(len(models)), list(places), **slant)
+        bottom.set(xlabel=", ".join(study.model_axes), xlim=(-0.6, len(models) - 0.4))
+    figure.align_ylabels()
+    add_legend(figure, ordered(legend, {}))
+    caption = (
+        f"Activations and budgets $V$ compared on the same samples ({wording.setting(study.held)}). "
+        "Top: the rms of gap (10) with 95% intervals. Bottom: the fitted generator's distance from the data. "
+        "Each setting measures that distance with its own discriminators, which grow stronger with $V$. "
+        "A small gap is worth having only above a small distance."
+    )
+    return Chart(figure, frame.drop(columns="place"), "The effect of the activation and of $V$", caption)
+
+
+def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour: str) -> Legend:
+    legend: Legend = {}
+    axes.grid(axis="y")
+    for order, (V, shape) in enumerate(zip(budgets, SHAPES, strict=False)):
+        rows, label = frame[frame.V == V], wording.setting({"V": V})
+        x = rows.place.to_numpy() + 0.24 * (order - (len(budgets) - 1) / 2)
+        legend |= draw_curve(axes, x, rows, Series(label, colour, shape, dashes="", size=3.6))
+        legend[label] = mark(shape, filled=True)
+        ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= axes.get_ylim()[0])
+        if ringed.any():
+            ring = {"markersize": 8, "markerfacecolor": "none", "markeredgewidth": 0.5, "color": INK}
+            (legend["collapsed"],) = axes.plot(x[ringed], rows.value[ringed], "o", **ring)  # type: ignore[arg-type]
+    return dict(sorted(legend.items(), key=lambda entry: entry[0] == "collapsed"))

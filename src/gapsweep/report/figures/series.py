@@ -1,0 +1,46 @@
+"""The tidy tables behind the curves: a row for each series and point."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gapsweep.report.claims import Claim
+from gapsweep.report.figures.canvas import shortened
+from gapsweep.report.figures.style import SOURCE_COLOURS, Series
+from gapsweep.report.markup import literal
+from gapsweep.report.study import Selection, Study, pick, tidy
+
+BOUND_DASHES = ("--", "-.", ":")
+
+
+def rows_of(study: Study, name: str, summary: xr.Dataset, selection: Selection) -> pd.DataFrame:
+    frame = tidy(pick(summary.broadcast_like(study.finished), selection))
+    frame.insert(0, "series", name)
+    return frame
+
+
+def measured(study: Study, names: Iterable[str], selection: Selection) -> pd.DataFrame:
+    return pd.concat([rows_of(study, name, study.summary(name), selection) for name in names])
+
+
+def bounds(
+    study: Study, claims: Sequence[Claim], selection: Selection
+) -> tuple[pd.DataFrame, dict[str, Series]]:
+    """The claims' right sides wherever their hypotheses hold, and how to draw them."""
+    frames, series = [], {}
+    for place, claim in enumerate(claims):
+        stored = study.data[["bound", "verdict"]].sel(claim=claim.name, drop=True)
+        value = stored.bound.where((stored.verdict != "not_applicable") & np.isfinite(stored.bound))
+        summary = xr.Dataset({"value": value, "resolved": value.notnull()})
+        frames.append(rows_of(study, f"bound {claim.name}", summary, selection))
+        earlier = sum(other.source == claim.source for other in claims[:place])
+        series[f"bound {claim.name}"] = Series(
+            claim_label(claim), SOURCE_COLOURS[claim.source], dashes=BOUND_DASHES[earlier % len(BOUND_DASHES)]
+        )
+    return pd.concat(frames) if frames else pd.DataFrame(), series
+
+
+def claim_label(claim: Claim) -> str:
+    return f"your bound {literal(shortened(claim.name))}" if claim.source == "user" else claim.title

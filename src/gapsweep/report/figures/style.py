@@ -1,0 +1,73 @@
+"""The look of every figure. A colour stands for one thing throughout; settings differ by panel or shape."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import seaborn as sns
+
+BLUE, ORANGE, GREEN, VERMILION, PINK, TAN, _, GREY, _, SKY = sns.color_palette("colorblind").as_hex()
+INDIGO, WINE, OLIVE, INK = "#332288", "#882255", "#999933", "#222222"
+GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True)
+VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True)
+SOURCE_COLOURS = {"paper": ORANGE, "repair": ORANGE, "ours": GREEN, "user": OLIVE}
+SHAPES = "osD^PXh*"
+
+FULL_WIDTH = 7.0
+"""Inches: the text width of a two-column page, at which the lettering is 8 to 9 points."""
+
+THEME: dict[Any, Any] = {
+    **sns.axes_style("ticks"),
+    **sns.plotting_context("paper"),
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "mathtext.fontset": "stix",
+    "font.size": 9,
+    "axes.labelsize": 9,
+    "axes.titlesize": 9,
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.5,
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.4,
+    "legend.handletextpad": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.8,
+    "hatch.linewidth": 0.5,
+    "image.cmap": "viridis",
+    **{f"{axis}tick.labelsize": 8 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.pad": 2 for axis in "xy"},
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "pdf.compression": 9,
+    "svg.hashsalt": "gapsweep",
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """How one quantity is drawn. A series with a marker is a measurement, and sets the axis's range."""
+
+    label: str
+    colour: str
+    marker: str = ""
+    dashes: str = "-"
+    size: float = 4.0
+
+
+SERIES = {
+    "gap_nm": Series("gap (10)", BLUE, "o", size=4.8),
+    "gap_n": Series("gap (11)", SKY, "s", size=2.8),
+    "excess_risk": Series("excess risk", INDIGO, "D", size=3.2),
+    "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^"),
+    "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">"),
+    "rademacher_d": Series(r"complexity $R_n(\mathcal{D})$", TAN, "P"),
+    "fit_distance": Series("distance of the fitted generator from the data", WINE, "h"),
+    "prediction_rms": Series("sharp prediction", INK, dashes=":"),
+    "solver_error": Series("solver error (median)", GREY, dashes="-"),
+}

@@ -1,0 +1,32 @@
+"""The sentences that open the report. Each is computed from the dataset, and absent if it has nothing to say."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gapsweep.report.claims import Claim
+from gapsweep.report.findings import bounds, convergence, settings, trust
+from gapsweep.report.study import Study
+
+
+class Finding(NamedTuple):
+    key: str
+    topic: str
+    section: str
+    """The part of the page that shows the evidence."""
+    text: str
+
+
+def findings(study: Study, claims: Sequence[Claim]) -> list[Finding]:
+    candidates = [
+        ("rate-n", "Rate in $n$", "convergence", convergence.rate_in_n(study)),
+        ("rate-m", "Rate in $m$", "convergence", convergence.rate_in_m(study)),
+        ("size", "Size of the gap", "convergence", convergence.size(study)),
+        ("user", "Your bounds", "claims", bounds.users(claims)),
+        ("paper", "The paper's claims", "claims", bounds.paper(claims)),
+        ("ours", "Corrected bounds", "claims", bounds.corrected(claims)),
+        ("looseness", "Looseness", "slack", bounds.looseness(study, claims)),
+        ("effects", "Settings", "effects", settings.effects(study)),
+        ("collapse", "Collapse", "effects", settings.collapse(study)),
+        ("trust", "Trust", "solver", trust.trust(study)),
+    ]
+    return [Finding(key, topic, section, " ".join(text)) for key, topic, section, text in candidates if text]

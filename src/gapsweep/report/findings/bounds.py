@@ -1,0 +1,123 @@
+"""Which claims hold, and how loose they are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gapsweep.report import wording
+from gapsweep.report.claims import Claim
+from gapsweep.report.slack import STAGES, chain
+from gapsweep.report.study import Study
+
+STEPS = {
+    "deviation": "replacing the gap by the uniform deviation",
+    "centred complexity": "replacing the deviation by the centred complexity",
+    "complexity": "leaving the class uncentred",
+    "closed form": "replacing the complexity by its closed form",
+}
+OTHER_OUTCOMES = {
+    "holds": ("holds", "hold"),
+    "undecided": ("is undecided", "are undecided"),
+    "vacuous": ("is vacuous", "are vacuous"),
+}
+
+
+def agree(amount: int, singular: str, plural: str) -> str:
+    return f"{amount} {singular if amount == 1 else plural}"
+
+
+def with_verdict(claims: Sequence[Claim], verdict: str) -> list[Claim]:
+    return [claim for claim in claims if claim.verdict == verdict]
+
+
+def violations(claims: Sequence[Claim]) -> str:
+    return wording.listed(
+        f"{claim.title} in {wording.share(claim.verdicts['violated'], claim.tested, 'cell')}"
+        for claim in claims
+    )
+
+
+def unviolated(claims: Sequence[Claim]) -> list[str]:
+    """What became of the claims that are neither violated nor undefined."""
+    clauses = [
+        agree(amount, *verbs)
+        for verdict, verbs in OTHER_OUTCOMES.items()
+        if (amount := len(with_verdict(claims, verdict)))
+    ]
+    sentences = [f"In most of the cells where they apply, {wording.listed(clauses)}."] if clauses else []
+    if untested := sum(claim.verdict in ("not_applicable", "not_finished") for claim in claims):
+        sentences.append(f"{agree(untested, 'applies', 'apply')} to no finished cell.")
+    return sentences
+
+
+def paper(claims: Sequence[Claim]) -> list[str]:
+    printed = [claim for claim in claims if claim.source == "paper"]
+    violated, undefined = with_verdict(printed, "violated"), with_verdict(printed, "undefined")
+    opening = f"Of the {len(printed)} claims as printed, "
+    if violated:
+        sentences = [f"{opening}{agree(len(violated), 'is', 'are')} violated: {violations(violated)}."]
+    else:
+        sentences = [f"{opening}none is violated on this grid."]
+    if undefined:
+        titles = wording.listed(claim.title for claim in undefined)
+        sentences.append(f"{agree(len(undefined), 'is', 'are')} undefined: {titles}.")
+    if others := unviolated(printed):
+        sentences += [others[0].replace("In most", "Of the others, in most"), *others[1:]]
+    if repairs := with_verdict([claim for claim in claims if claim.source == "repair"], "violated"):
+        sentences.append(f"Violated even after repair: {violations(repairs)}.")
+    return sentences
+
+
+def corrected(claims: Sequence[Claim]) -> list[str]:
+    ours = [claim for claim in claims if claim.source == "ours"]
+    opening = f"Of the {len(ours)} corrected and added bounds, "
+    if violated := with_verdict(ours, "violated"):
+        return [
+            f"{opening}{agree(len(violated), 'is', 'are')} violated: {violations(violated)}.",
+            "These bounds are proved, so look for a fault in the measurements before using them.",
+        ]
+    return [f"{opening}none is violated.", *unviolated(ours)]
+
+
+def users(claims: Sequence[Claim]) -> list[str]:
+    sentences = []
+    for claim in (claim for claim in claims if claim.source == "user"):
+        if claim.tested:
+            cells = wording.share(claim.verdicts[claim.verdict], claim.tested, "cell")
+            outcome = f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]} in {cells}"
+        else:
+            outcome = f"is {claim.verdict.replace('_', ' ')}"
+        middle = claim.looseness[0]
+        ratio = "" if np.isnan(middle) else f", at a median {wording.number(middle)} times the measurement"
+        sentences.append(f"“{claim.title}” {outcome}{ratio}.")
+    return sentences
+
+
+def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
+    sentences = []
+    on_gap = [
+        claim
+        for claim in claims
+        if claim.target == "gap_n"
+        and claim.side != "lower"
+        and claim.verdict != "violated"
+        and claim.ratios.size
+    ]
+    clauses = [
+        f"{wording.number(claim.looseness[0])} for {claim.title}"
+        for claim in on_gap
+        if claim.name in ("eq13", "T1_n", "T4")
+    ]
+    if clauses:
+        sentences.append(f"On gap (11), the median of bound ÷ measurement is {wording.listed(clauses)}.")
+    links = chain(study, {"m": study.held["m"]})
+    links = links[(links.series == "gap_n") & np.isfinite(links.factor)]
+    factors = links.groupby("stage").factor.median()
+    # Without a resolved gap the first link is unknown, and it is usually the weakest.
+    if len(factors) == len(STAGES) - 1:
+        first, second = factors.sort_values(ascending=False).index[:2]
+        sentences.append(
+            f"The step of the proof that loses most is {STEPS[first]}, a median factor of "
+            f"{wording.number(factors[first], 2)}; {STEPS[second]} comes next, with {wording.number(factors[second], 2)}."
+        )
+    return sentences

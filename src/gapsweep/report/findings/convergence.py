@@ -1,0 +1,114 @@
+"""How large the gap is and how fast it falls."""
+
+import pandas as pd
+import xarray as xr
+
+from gapsweep.report import wording
+from gapsweep.report.rates import exponents
+from gapsweep.report.study import Study, pick, tidy
+
+LEVEL = 0.1
+"""An exponent closer to zero than this is described as no change."""
+NAMES = {
+    "gap_nm": "gap (10)",
+    "gap_n": "gap (11)",
+    "excess_risk": "the excess risk",
+    "deviation_x": r"the deviation $\Delta_x$",
+    "deviation_z": r"the deviation $\Delta_z$",
+}
+
+
+def trend(rates: pd.DataFrame, name: str, axis: str) -> str:
+    """A clause on one quantity's exponents over the settings."""
+    rows = rates[rates.series == name]
+    fitted = rows.dropna(subset="exponent")
+    if fitted.empty:
+        reason = "resolved" if rows.exponent_unresolved.any() else "finished"
+        return f"{NAMES[name]} has no rate, since no setting is {reason} at two values of ${axis}$"
+    middle = fitted.exponent.median()
+    verb = (
+        "falls like" if middle <= -LEVEL else "grows like" if middle >= LEVEL else "hardly changes, going as"
+    )
+    if len(fitted) > 1:
+        ends = wording.span(*map(wording.exponent, (fitted.exponent.min(), fitted.exponent.max())))
+        detail = f"median of {len(fitted)} settings, range {ends}"
+    elif fitted.exponent_lower.notna().all():
+        ends = wording.span(
+            *(wording.exponent(fitted[f"exponent_{end}"].item()) for end in ("lower", "upper"))
+        )
+        detail = f"95% interval {ends}"
+    else:
+        detail = "one setting"
+    if fitted.exponent_lower.isna().all():
+        detail += "; too few replicates for an interval"
+    return f"{NAMES[name]} {verb} {wording.power(axis, middle)} ({detail})"
+
+
+def sentence(*clauses: str) -> str:
+    text = wording.listed(clauses)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def left_out(rates: pd.DataFrame, name: str) -> list[str]:
+    rows = rates[rates.series == name]
+    if rows.exponent.isna().all() or not (cells := int(rows.exponent_unresolved.sum())):
+        return []
+    without = int((rows.exponent.isna() & (rows.exponent_unresolved > 0)).sum())
+    tail = f", which leaves {wording.count(without, 'setting')} without a rate" if without else ""
+    return [f"The fits for {NAMES[name]} leave out {wording.count(cells, 'unresolved cell')}{tail}."]
+
+
+def rate_in_n(study: Study) -> list[str]:
+    if not study.varies("n"):
+        return [f"The study has one value of $n$, {study.held['n']:,}, so it gives no rate in $n$."]
+    rates = exponents(study, "n", {})
+    # At λ = 0 the gap has no linear term and follows no sharp law, so it would blur the others.
+    mixed = study.varies("lam") and study.values("lam")[0] == 0
+    main = rates[rates.lam > 0] if mixed else rates
+    opening = r"for $\lambda>0$, " if mixed else ""
+    sentences = [sentence(opening + trend(main, "gap_nm", "n"), trend(main, "gap_n", "n"))]
+    bounded = main[main.series == "gap_nm"].dropna(subset="exponent_lower")
+    if len(bounded):
+        inside = int(((bounded.exponent_lower <= -0.5) & (bounded.exponent_upper >= -0.5)).sum())
+        sentences.append(
+            f"The 95% interval for gap (10) contains −1/2 in {wording.share(inside, len(bounded), 'setting')}."
+        )
+    if mixed:
+        sentences.append(sentence(r"at $\lambda=0$, " + trend(rates[rates.lam == 0], "gap_nm", "n")))
+    return sentences + left_out(rates, "gap_nm")
+
+
+def rate_in_m(study: Study) -> list[str]:
+    if not study.varies("m"):
+        return []
+    rates = exponents(study, "m", {})
+    opening = f"at {wording.setting({'n': study.held['n']})}, "
+    clauses = (opening + trend(rates, "gap_nm", "m"), trend(rates, "deviation_z", "m"))
+    return [sentence(*clauses), *left_out(rates, "gap_nm")]
+
+
+def size(study: Study) -> list[str]:
+    gap = study.summary("gap_nm")
+    cells = tidy(pick(gap, study.held)).dropna(subset="value")
+    if cells.empty:
+        return []
+    trusted, where = cells[cells.resolved], f"At {wording.setting(study.held)}"
+    if trusted.empty:
+        state = "is exactly zero" if (cells.value == 0).all() else "cannot be told from the solver's error"
+        return [f"{where}, gap (10) {state} in {wording.share(len(cells), len(cells), 'setting')}."]
+    ends = wording.span(*(wording.number(end, 2) for end in (trusted.value.min(), trusted.value.max())))
+    among = f" over the {len(trusted)} resolved settings" if len(trusted) > 1 else ""
+    return [f"{where}, the rms of gap (10) is {ends}{among}.", *against_predictions(study)]
+
+
+def against_predictions(study: Study) -> list[str]:
+    gap, data = study.summary("gap_n"), study.data
+    ratio = (gap.value / data.prediction_rms.where(data.prediction_rms > 0)).where(gap.resolved)
+    cells = tidy(xr.Dataset({"ratio": ratio, "law": data.prediction_law})).dropna(subset="ratio")
+    clauses = [
+        f"{wording.number(rows.ratio.median())} times the {regime} prediction [{law}] "
+        f"({'median of ' * (len(rows) > 1)}{wording.count(len(rows), 'cell')})"
+        for law, regime in (("L9", r"small-$\lambda$"), ("L6", "collapse"))
+        if len(rows := cells[cells.law == law])
+    ]
+    return [f"The rms of gap (11) is {wording.listed(clauses)}."] if clauses else []

@@ -1,0 +1,85 @@
+"""What V, λ and the activation do."""
+
+import numpy as np
+import pandas as pd
+
+from gapsweep.report import wording
+from gapsweep.report.effects import baseline, collapsed, paired_ratios, transitions
+from gapsweep.report.study import Study, tidy
+
+
+def comparison(study: Study, axis: str) -> str | None:
+    """The gap at each other value of the axis (for a number, the last), relative to the baseline."""
+    ratios = paired_ratios(study, axis)
+    # A collapsed generator's gap belongs to another regime, which the finding on collapse covers.
+    ratios = ratios[ratios.resolved & ~ratios.collapsed]
+    if ratios.empty:
+        return None
+    values = ratios[axis].unique() if axis in ("activation", "objective") else [ratios[axis].max()]
+    clauses = []
+    for value in values:
+        rows = ratios[ratios[axis] == value]
+        pairs = f" ({wording.count(len(rows), 'pair')})"
+        clauses.append(
+            f"{wording.number(rows.value.median(), 2)} for {wording.setting({axis: value})}{pairs}"
+        )
+    return f"{wording.listed(clauses, 6)} against {wording.setting({axis: baseline(study, axis)})}"
+
+
+def effects(study: Study) -> list[str]:
+    axes = [axis for axis in ("V", "lam", *study.model_axes) if study.varies(axis)]
+    clauses = [clause for axis in axes if (clause := comparison(study, axis))]
+    if not clauses:
+        return []
+    return [
+        "On the same samples, among resolved settings that have not collapsed, the median ratio of rms gaps is "
+        f"{'; '.join(clauses)}."
+    ]
+
+
+def collapse(study: Study) -> list[str]:
+    data = study.data
+    settings = tidy(data[["distance_population"]].assign(collapsed=collapsed(study))).dropna()
+    if settings.empty:
+        return []
+    fallen, others = settings[settings.collapsed], settings[~settings.collapsed]
+    if fallen.empty:
+        sentences = [f"The generator collapses in none of the {wording.count(len(settings), 'setting')}."]
+        if len(settings) == 1:
+            sentences = ["The generator does not collapse."]
+    else:
+        against = f", against {median_distance(others)} elsewhere" if len(others) else ""
+        sentences = [
+            f"The generator collapses to the constant $V$ in {wording.share(len(fallen), len(settings), 'setting')}.",
+            f"There its median distance from the data is {median_distance(fallen)}{against}, so a small gap is no "
+            "sign of a good fit.",
+        ]
+    return sentences + onset(study)
+
+
+def median_distance(settings: pd.DataFrame) -> str:
+    return wording.number(settings.distance_population.median(), 2)
+
+
+def onset(study: Study) -> list[str]:
+    table = transitions(study)
+    if (~table.agrees).any():
+        places = wording.listed((study.place(row) for _, row in table[~table.agrees].iterrows()), 4)
+        return [
+            f"The onset contradicts the predicted critical $\\lambda$ for {places.replace(' and ', '; and ')}."
+        ]
+    seen = table[table.last_lam_not_collapsed.notna() & table.first_lam_collapsed.notna()]
+    seen = seen[np.isfinite(seen.critical_lam_upper)]
+    if seen.empty:
+        return []
+    if len(seen) > 3:
+        return [
+            f"In all {len(seen)} sweeps of $\\lambda$ that cross it, the onset agrees with the predicted $\\lambda$."
+        ]
+    clauses = [
+        f"between $\\lambda$ = {wording.coordinate(row.last_lam_not_collapsed)} and "
+        f"{wording.coordinate(row.first_lam_collapsed)} for {study.place(row)} (predicted "
+        f"{wording.span(wording.number(row.critical_lam_lower), wording.number(row.critical_lam_upper))})"
+        for _, row in seen.iterrows()
+    ]
+    return [f"It sets in {'; '.join(clauses)}."]

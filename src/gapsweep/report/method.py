@@ -1,0 +1,57 @@
+"""What was run, on what data, with which versions and at what cost."""
+
+import json
+
+from gapsweep.report import wording
+from gapsweep.report.markup import literal
+from gapsweep.report.study import GRID_AXES, Study
+
+
+def fits(study: Study) -> int:
+    return int(study.data.gap_nm.count() + study.data.gap_n.count())
+
+
+def duration(seconds: float) -> str:
+    unit, length = (
+        ("hours", 3600) if seconds >= 7200 else ("minutes", 60) if seconds >= 120 else ("seconds", 1)
+    )
+    return f"{wording.number(seconds / length)} {unit}"
+
+
+def headline(study: Study) -> str:
+    cells = wording.count(study.finished.size, "cell")
+    return (
+        f"{literal(study.data.attrs['data_description']).rstrip('.')}. {wording.count(fits(study), 'fit')} over "
+        f"{cells}, with {wording.count(study.replicates, 'replicate')}."
+    )
+
+
+def facts(study: Study) -> dict[str, str]:
+    attrs = study.data.attrs
+    entries = {"Data": literal(attrs["data_description"])}
+    if attrs.get("data_rows"):
+        entries["Rows"] = (
+            f"{int(attrs['data_rows']):,} used, {int(attrs.get('data_rows_dropped', 0)):,} dropped"
+        )
+    entries["Columns"] = ", ".join(map(literal, study.values("column")))
+    if dropped := study.stored_json("data_columns_dropped"):
+        entries["Columns dropped"] = "; ".join(literal(f"{name}: {why}") for name, why in dropped.items())
+    entries["Dimensions"] = f"data $d$ = {attrs['data_dim']}, noise $k$ = {attrs['noise_dim']}"
+    for axis in (axis for axis in GRID_AXES if axis in study.data.coords):
+        values = study.data[axis].to_numpy().ravel().tolist()
+        name = f"${wording.SYMBOLS[axis]}$" if axis in wording.SYMBOLS else axis.capitalize()
+        entries["Width $H$" if axis == "width" else name] = "; ".join(map(wording.coordinate, values))
+    entries["Replicates"] = f"{study.replicates:,}"
+    entries[r"$\delta$"] = f"{attrs['delta']:g}"
+    entries["Cost"] = f"{duration(attrs['cpu_seconds'])} of processor time in the fits and searches"
+    versions = study.stored_json("versions") or {}
+    entries["Versions"] = ", ".join(literal(f"{name} {version}") for name, version in versions.items())
+    entries["Data hash"] = literal(attrs.get("data_hash", ""))
+    return {name: text for name, text in entries.items() if text}
+
+
+def config(study: Study) -> str:
+    """The resolved config, a key a line. It is JSON, and so also YAML that gapsweep reads."""
+    stored = study.stored_json("config") or {}
+    lines = [f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in stored.items()]
+    return "{\n" + ",\n".join(lines) + "\n}"

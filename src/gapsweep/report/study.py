@@ -1,0 +1,145 @@
+"""The dataset as the report reads it: its models, its axes, and each quantity summarised over replicates."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gapsweep.report import statistics, wording
+
+MODEL_AXES = ("activation", "width", "objective")
+GRID_AXES = (*MODEL_AXES, "V", "lam", "n", "m")
+RESOLUTION = 10
+"""A quantity is resolved where its rms is this many times the median solver error."""
+ROUNDING = 1e-12
+STORED_RESOLUTION = {"gap_nm": "resolved", "gap_n": "resolved_n"}
+SOLVED_QUANTITIES = ("gap_nm", "gap_n", "excess_risk", "fitted_gap")
+
+Selection = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Model:
+    """An activation, with its width and objective where the study varies those."""
+
+    selection: Selection
+
+    @property
+    def label(self) -> str:
+        return wording.setting(self.selection)
+
+    @property
+    def slug(self) -> str:
+        return slug(self.selection)
+
+
+def slug(selection: Selection) -> str:
+    parts = [value if isinstance(value, str) else f"{axis}{value:.10g}" for axis, value in selection.items()]
+    return re.sub(r"[^A-Za-z0-9.]+", "-", "-".join(parts))
+
+
+def pick(values: Any, selection: Selection) -> Any:
+    """Select along those axes of `selection` that a DataArray or Dataset has."""
+    return values.sel({axis: value for axis, value in selection.items() if axis in values.dims})
+
+
+def tidy(values: xr.Dataset) -> pd.DataFrame:
+    """A row for each point, with the axes first and in the grid's order."""
+    order = sorted(map(str, values.dims), key=lambda axis: GRID_AXES.index(axis) if axis in GRID_AXES else -1)
+    values = values.reset_coords(drop=True)
+    if not order:
+        return pd.DataFrame([{name: values[name].item() for name in values}])
+    return values.to_dataframe(order).reset_index()
+
+
+def over_replicates(estimator: Callable[..., statistics.Estimate], *values: xr.DataArray) -> xr.Dataset:
+    parts = xr.apply_ufunc(
+        estimator, *values, input_core_dims=[["replicate"]] * len(values), output_core_dims=[[]] * 3
+    )
+    return xr.Dataset(dict(zip(("value", "lower", "upper"), parts, strict=True)))
+
+
+def median_of(values: xr.DataArray) -> xr.DataArray:
+    return xr.apply_ufunc(statistics.median, values, input_core_dims=[["replicate"]])
+
+
+def spread(values: list[Any], at_most: int) -> list[Any]:
+    """Up to `at_most` of the values, evenly spaced and including both ends."""
+    return [values[i] for i in np.unique(np.linspace(0, len(values) - 1, at_most).round().astype(int))]
+
+
+class Study:
+    def __init__(self, dataset: xr.Dataset) -> None:
+        self.data = dataset.sortby(["V", "lam", "n", "m"]).load()
+        self.axes = [axis for axis in GRID_AXES if axis in dataset.dims]
+        self.model_axes = [axis for axis in self.axes if axis in MODEL_AXES]
+        self.models = [
+            Model(dict(zip(self.model_axes, values, strict=True)))
+            for values in itertools.product(*map(self.values, self.model_axes))
+        ]
+        self.replicates = dataset.sizes["replicate"]
+        self.finished = self.data.gap_nm.notnull().any("replicate")
+        self._summaries: dict[str, xr.Dataset] = {}
+
+    def values(self, axis: str) -> list[Any]:
+        return self.data[axis].values.tolist()
+
+    def varies(self, axis: str) -> bool:
+        return self.data.sizes.get(axis, 1) > 1
+
+    def stored_json(self, attribute: str) -> Any:
+        return json.loads(self.data.attrs.get(attribute, "null"))
+
+    def fullest(self, axis: str) -> Any:
+        """The value at which an axis is held: the largest of those with the most finished fits."""
+        done = self.data.gap_nm.count([other for other in self.data.gap_nm.dims if other != axis])
+        return max(zip(done.values.tolist(), self.values(axis), strict=True))[1]
+
+    @cached_property
+    def held(self) -> dict[str, Any]:
+        return {axis: self.fullest(axis) for axis in ("n", "m")}
+
+    @cached_property
+    def shown(self) -> dict[str, list[Any]]:
+        """The values of V and λ that get a panel."""
+        return {"V": spread(self.values("V"), 3), "lam": spread(self.values("lam"), 4)}
+
+    def model_of(self, row: Any) -> Model:
+        return Model({axis: row[axis] for axis in self.model_axes})
+
+    def place(self, row: Any) -> str:
+        """Where a row of a tidy table lies on the grid."""
+        return wording.setting({axis: row[axis] for axis in self.axes if axis in row})
+
+    def summary(self, name: str) -> xr.Dataset:
+        """The `value`, `lower`, `upper` and `resolved` by which a stored variable is shown."""
+        if name not in self._summaries:
+            summary = self._summarise(name)
+            self._summaries[name] = summary.assign(resolved=self._resolved(name, summary.value))
+        return self._summaries[name]
+
+    def _summarise(self, name: str) -> xr.Dataset:
+        values = self.data[name]
+        if name.startswith("solver_error"):
+            values = median_of(values)
+        if "replicate" in values.dims:
+            # As the stored exponents do, so that a printed slope is that of the curve beside it.
+            return over_replicates(
+                statistics.mean if name.startswith("deviation") else statistics.rms, values
+            )
+        reach = 1.96 * self.data.get(f"{name}_stderr", values * np.nan)
+        return xr.Dataset({"value": values, "lower": values - reach, "upper": values + reach})
+
+    def _resolved(self, name: str, value: xr.DataArray) -> xr.DataArray:
+        if name in STORED_RESOLUTION:
+            return self.data[STORED_RESOLUTION[name]] == 1
+        if name in SOLVED_QUANTITIES:
+            return RESOLUTION * self.summary("solver_error").value.clip(min=ROUNDING) < value
+        return value.notnull()
