@@ -1,0 +1,41 @@
+PYTHON ?= python3
+CONFIG ?= config/config.yaml
+BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+.PHONY: run install test test-slow test-slurm lint docs bench
+
+run: install
+	$(BIN)/gapsweep run "$(CONFIG)" $(FLAGS)
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable ".[dev]"
+	touch $@
+
+test: install
+	$(PYTEST) -m "not slow and not slurm"
+
+test-slow: install
+	$(PYTEST) -m slow
+
+# Needs root on Debian or Ubuntu. The cluster lives in a private network namespace and ends with the tests.
+test-slurm: install
+	.ci/apt-install slurm-wlm munge iproute2
+	tests/cluster/with-slurm $(BIN)/pytest -m slurm tests/cluster
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+docs: install
+	$(BIN)/python -m gapsweep.study.reference
+
+bench: install
+	for benchmark in benchmarks/[a-z]*.py; do $(BIN)/python $$benchmark || exit; done

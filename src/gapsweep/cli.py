@@ -1,0 +1,146 @@
+"""The `gapsweep` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from gapsweep.errors import InputError, reported
+from gapsweep.files import write_whole
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the workflow inside the package; a checkout keeps it at the top.
+WORKFLOW = next(path for path in (PACKAGE / "workflow", PACKAGE.parents[1] / "workflow") if path.is_dir())
+USUAL_CONFIGS = (Path("study.yaml"), Path("config/config.yaml"))
+PATH_FLAGS = ("--configfile", "--profile", "--workflow-profile")
+CONFIG_HELP = f"the study's YAML file (default: {' or '.join(map(str, USUAL_CONFIGS))})"
+
+
+def usual_config() -> Path:
+    return next((path for path in USUAL_CONFIGS if path.exists()), USUAL_CONFIGS[0])
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def init(config: Path, slurm: bool) -> None:
+    profile = Path("slurm/config.yaml")
+    wanted = {config: PACKAGE / "study/template.yaml"}
+    if slurm:
+        wanted[profile] = WORKFLOW / "profiles" / profile
+    if not (new := [path for path in wanted if not path.exists()]):
+        raise InputError(
+            f"{list(wanted)[-1]} already exists and was left as it is; remove it or name another file"
+        )
+    for path in new:
+        write_whole(path, wanted[path].read_bytes())
+        print(f"Wrote {path}")
+    print(f"Edit, then: gapsweep run {config}{' --profile slurm' if slurm else ''}")
+
+
+def run(config: Path | None, flags: Sequence[str]) -> None:
+    from gapsweep.study.launch import CONFIG_VARIABLE
+
+    def given(*names: str) -> bool:
+        return any(flag.startswith(names) for flag in flags)
+
+    if config or not given("--configfile"):
+        config = config or usual_config()
+        os.environ[CONFIG_VARIABLE] = str(config.absolute() if given("-d", "--directory") else config)
+    # The study's own lock, which cannot go stale, replaces Snakemake's.
+    defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
+    defaults += ["--scheduler", "greedy"]
+    if (
+        not given("-c", "--cores", "-j", "--jobs", "--profile", "--executor", "-e")
+        and "SNAKEMAKE_PROFILE" not in os.environ
+    ):
+        defaults += ["--cores", str(available_cores())]
+    if not given(
+        "-n", "--dry", "-p", "--printshellcmds", "--verbose", "-q", "--quiet", "--profile", "--executor"
+    ):
+        defaults = ["--quiet", "rules", "progress", "host", "reason", *defaults]
+
+    from snakemake.cli import main as snakemake
+
+    snakemake([*defaults, *flags])
+
+
+def check(config: Path, cores: int) -> None:
+    from gapsweep.study.study import load_study
+    from gapsweep.study.summary import check_lines
+
+    print(*check_lines(load_study([config])[0], max(cores, 1)), sep="\n")
+
+
+def status(config: Path) -> None:
+    from gapsweep.study.study import load_study
+    from gapsweep.study.summary import status_lines
+
+    print(*status_lines(load_study([config])[0]), sep="\n")
+
+
+def report(config: Path, select: list[str], output: Path | None) -> None:
+    from gapsweep.study.on_demand import report_on
+
+    if malformed := [item for item in select if "=" not in item]:
+        raise InputError(f"--select {malformed[0]}: write AXIS=VALUE, as in --select activation=ramp V=2")
+    print(report_on(config, dict(item.split("=", 1) for item in select), output))
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="gapsweep",
+        description="Measure an infoGAN's generalization gaps over a grid and audit their bounds.",
+    )
+    top.add_argument("--version", action="version", version=f"gapsweep {version('gapsweep')}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        action: object, name: str, purpose: str, config_help: str = CONFIG_HELP
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        sub.add_argument("config", nargs="?", type=Path, default=usual_config(), help=config_help)
+        sub.set_defaults(action=action)
+        return sub
+
+    sub = command(
+        init, "init", "write a commented config", f"the file to write (default: {USUAL_CONFIGS[0]})"
+    )
+    sub.add_argument("--slurm", action="store_true", help="also write a SLURM profile, slurm/config.yaml")
+    sub.set_defaults(config=USUAL_CONFIGS[0])
+    sub = command(check, "check", "validate a study and estimate its time, memory and disk")
+    sub.add_argument(
+        "-c", "--cores", "-j", "--jobs", type=int, default=available_cores(), help="jobs run at once"
+    )
+    sub = command(run, "run", "run a study, or what is still missing of it")
+    sub.epilog = "Flags after the config go to Snakemake, such as --cores 4, --profile slurm or --dry-run."
+    sub.set_defaults(config=None)
+    command(status, "status", "show what is finished, and what failed")
+    sub = command(report, "report", "draw the report of what is finished", f"a sweep.nc, or {CONFIG_HELP}")
+    sub.add_argument(
+        "--select", nargs="+", action="extend", default=[], metavar="AXIS=VALUE", help="draw one cell instead"
+    )
+    sub.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: reports/NAME")
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if argv is None else argv)
+    flags: dict[str, Any] = {}
+    if words[:1] == ["run"] and not {"-h", "--help"} & set(words):
+        # Only Snakemake knows which of its flags take values, so the config is told by its place or suffix.
+        named = [
+            i
+            for i, word in enumerate(words[1:], 1)
+            if not word.startswith("-")
+            and (i == 1 or (word.endswith((".yaml", ".yml")) and not words[i - 1].startswith(PATH_FLAGS)))
+        ][:1]
+        flags["flags"] = [word for i, word in enumerate(words) if i and i not in named]
+        words = ["run", *(words[i] for i in named)]
+    arguments = vars(parser().parse_args(words or ["--help"])) | flags
+    with reported():
+        arguments.pop("action")(**arguments)

@@ -1,0 +1,59 @@
+"""The value of (7): the least that any stored generator attains, whichever λ or sample it was fitted to."""
+
+import numpy as np
+import xarray as xr
+
+from gapsweep.study.study import Study
+from gapsweep.study.tables import Table
+
+MARGIN = 1e-12
+"""A λ keeps its own generator unless another is better by more than rounding."""
+TAKEN = {
+    "population_distance": "distance_population",
+    "population_mean": "generator_mean_population",
+    "hidden": "hidden_population",
+    "output": "output_population",
+}
+
+
+def best_generators(study: Study, populations: Table, fits: Table) -> dict[str, xr.DataArray]:
+    grid = study.config.grid
+    keys = (*TAKEN, "population_distance_upper")
+    own = {key: populations.get(key) for key in keys}
+    rivals = {key: fits.get(key) for key in keys}
+    best = {key: own[key].copy() for key in TAKEN}
+    value, upper = populations.get("value").copy(), populations.get("upper").copy()
+    source = xr.DataArray(np.where(value.isnull(), "", "population fit").astype(object), dims=value.dims)
+    for setting in np.ndindex(value.shape[:3]):
+        for pool in (own, rivals):
+            distance, distance_upper, mean = (
+                pool[key].values[setting]
+                for key in ("population_distance", "population_distance_upper", "population_mean")
+            )
+            if np.isnan(distance).all():
+                continue
+            for index, lam in enumerate(grid.lam):
+                cell = (*setting, index)
+                objective = distance - lam * mean
+                winner = np.unravel_index(np.nanargmin(objective), objective.shape)
+                upper.values[cell] = np.minimum(upper.values[cell], np.nanmin(distance_upper - lam * mean))
+                if objective[winner] < value.values[cell] - MARGIN:
+                    value.values[cell] = objective[winner]
+                    source.values[cell] = describe(study, *map(int, winner))
+                    for key in TAKEN:
+                        best[key].values[cell] = pool[key].values[(*setting, *winner)]
+    return {TAKEN[key]: array for key, array in best.items()} | {
+        "d_population": value,
+        "d_population_lower": xr.apply_ufunc(np.minimum, populations.get("lower"), value),
+        "d_population_upper": xr.apply_ufunc(np.maximum, upper, value),
+        "solver_error_population": populations.get("error"),
+        "population_source": source,
+    }
+
+
+def describe(study: Study, lam: int, n: int | None = None, m: int = 0, replicate: int = 0) -> str:
+    grid = study.config.grid
+    if n is None:
+        return f"population fit at lam={grid.lam[lam]:g}"
+    noise = f", m={grid.m[m - 1]}" if m else ""
+    return f"sample fit at lam={grid.lam[lam]:g}, n={grid.n[n]}{noise}, replicate={replicate}"

@@ -1,0 +1,196 @@
+"""The config's models. docs/config.md and the workflow's schema are generated from them."""
+
+import math
+import re
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from gapsweep.audit.formulas import check_formula
+from gapsweep.audit.inventory import with_user_bounds
+from gapsweep.audit.options import Constants, Counting, Side, UserBound
+from gapsweep.audit.targets import TARGETS
+from gapsweep.core.activations import ACTIVATIONS, activation_pair
+from gapsweep.core.setting import Setting
+from gapsweep.study import limits
+from gapsweep.study.data.options import Data
+from gapsweep.study.fields import AnyCase, Ascending, Distinct, Numeric, OneOrMore, Section, as_word
+
+NAME_PATTERN = r"\w[\w.-]{0,79}"
+Axis = Field(min_length=1, max_length=limits.AXIS_VALUES)
+Sizes = Annotated[
+    list[Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE), Numeric]], Axis, OneOrMore, Ascending
+]
+Widths = Annotated[list[Annotated[int, Field(ge=1, le=limits.WIDTH), Numeric]], Axis, OneOrMore, Ascending]
+
+
+def canonical_activation(name: str) -> str:
+    return "/".join(dict.fromkeys(s.name for s in activation_pair(name)))
+
+
+def safe_name(name: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(
+            "it names a folder, so use up to 80 letters, digits, '_', '-' and '.', "
+            "starting with a letter or digit"
+        )
+    return name
+
+
+def known_target(target: str) -> str:
+    if target not in TARGETS:
+        raise ValueError(f"use one of {', '.join(TARGETS)}")
+    return target
+
+
+def valid_formula(formula: str) -> str:
+    check_formula(formula)
+    return formula
+
+
+def cardinality(given: Any) -> Any:
+    if as_word(given) in get_args(Counting):
+        return as_word(given)
+    with suppress(TypeError, ValueError, OverflowError):
+        if 1 <= float(given) < math.inf:
+            return float(given)
+    raise ValueError(f"use a number that is 1 or more, {' or '.join(get_args(Counting))}")
+
+
+Cardinality = Annotated[float | Counting, BeforeValidator(cardinality)]
+
+
+class Grid(Section):
+    """The axes of the sweep. Each takes one value or a list; order and repeats make no difference."""
+
+    activation: Annotated[
+        list[Annotated[str, AfterValidator(canonical_activation)]], Axis, OneOrMore, Distinct
+    ] = Field(
+        ["sigmoid"],
+        description=f"{', '.join(f'`{name}`' for name in ACTIVATIONS)}; "
+        "`step/sigmoid` gives the discriminator step and the generator sigmoid.",
+    )
+    V: Annotated[list[Annotated[float, Field(gt=0, le=limits.V), Numeric]], Axis, OneOrMore, Ascending] = (
+        Field([2.0], description="The ℓ1 bound on each layer's weights.")
+    )
+    lam: Annotated[
+        list[Annotated[float, Field(ge=0, le=limits.LAM), Numeric]], Axis, OneOrMore, Ascending
+    ] = Field([0.1], description="λ, the weight of the regularizer. `lambda` is accepted too.")
+    n: Sizes = Field([256], description="Sizes of the data sample.")
+    m: Sizes = Field([256], description="Sizes of the noise sample.")
+    width: Widths | None = Field(
+        None, description=f"The generator's neurons. Default: {Setting.width}, as a scalar coordinate."
+    )
+    objective: Annotated[list[Annotated[Literal["linear"], AnyCase]], Axis, OneOrMore, Distinct] | None = (
+        Field(None, description="`linear` is objective (7), and the default, as a scalar coordinate.")
+    )
+
+    @property
+    def widths(self) -> list[int]:
+        return self.width or [Setting.width]
+
+    @property
+    def populations(self) -> int:
+        return len(self.activation) * len(self.V) * len(self.widths) * len(self.lam)
+
+    @property
+    def cells(self) -> int:
+        return self.populations * len(self.n) * len(self.m)
+
+
+class Bound(Section):
+    """A bound of your own, audited like the others."""
+
+    target: Annotated[str, AfterValidator(known_target), AnyCase] = Field(
+        description=f"What it bounds: {', '.join(f'`{name}`' for name in TARGETS)}."
+    )
+    formula: Annotated[str, AfterValidator(valid_formula)] = Field(
+        description="The right side, in the notation of [audit.md](audit.md)."
+    )
+    side: Annotated[Side, AnyCase] = Field(
+        UserBound.side,
+        description="Whether the formula is above the target, below it, or above its magnitude.",
+    )
+    level: Annotated[float, Field(gt=0, le=1), Numeric] | None = Field(
+        None, description="The probability with which it is claimed. Default: 1 − δ."
+    )
+
+
+class FreeConstants(Section):
+    """The constants that the paper's bounds leave free."""
+
+    C: Annotated[float, Field(ge=0), Numeric] = Field(Constants.C, description="The paper's constant C.")
+    C1: Annotated[float, Field(ge=0), Numeric] = Field(Constants.C1, description="The paper's constant C₁.")
+    card_d: Cardinality = Field(Constants.card_d, description="The size of 𝒟, or a way of counting it.")
+    card_g: Cardinality = Field(Constants.card_g, description="The size of 𝒢, or a way of counting it.")
+
+
+class Config(Section):
+    """A study. Every key has a default."""
+
+    name: Annotated[str, AfterValidator(safe_name)] = Field(
+        "study", description="Names the folders under `results/` and `reports/`. Default: the file's stem."
+    )
+    seed: Annotated[int, Field(ge=0, lt=2**64), Numeric] = Field(
+        0, description="Fixes every sample and start."
+    )
+    data: Data = Field(Data.model_validate({}), description="The population.")
+    noise_dim: Annotated[int, Field(ge=1, le=limits.NOISE_DIM), Numeric] | None = Field(
+        None, description="The noise's dimension k. Default: the data's dimension, at most 4."
+    )
+    replicates: Annotated[int, Field(ge=1, le=limits.REPLICATES), Numeric] = Field(
+        16, description="Independent samples per cell."
+    )
+    delta: Annotated[float, Field(gt=0, lt=1), Numeric] = Field(
+        0.05, description="δ, the probability with which a bound may fail."
+    )
+    grid: Grid = Field(Grid.model_validate({}), description="The axes of the sweep.")
+    bounds: Annotated[
+        dict[Annotated[str, Field(min_length=1, max_length=80)], Bound], Field(max_length=100)
+    ] = Field({}, description="Your own bounds, by name.")
+    constants: FreeConstants = Field(
+        FreeConstants.model_validate({}), description="The free constants of the paper's bounds."
+    )
+    effort: Annotated[int, Field(ge=1, le=100), Numeric] = Field(
+        1, description="Multiplies the solver's work. Changing it retrains everything."
+    )
+    device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
+        "auto", description="`auto` takes a GPU if the job has one; with `cuda`, having none is an error."
+    )
+    job_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60), Numeric] | None = Field(
+        None,
+        description="The work per job, in estimated minutes of one CPU core. "
+        "Default: enough jobs to keep every core or cluster slot busy, of at most 30 minutes each.",
+    )
+
+    @property
+    def fits(self) -> int:
+        """Fits of (8) and of (9)."""
+        return self.grid.populations * len(self.grid.n) * (len(self.grid.m) + 1) * self.replicates
+
+    @model_validator(mode="after")
+    def check_size(self) -> Self:
+        cells = self.grid.cells
+        if cells > limits.CELLS:
+            raise ValueError(
+                f"the grid has {cells:,} cells and the limit is {limits.CELLS:,}; shorten an axis"
+            )
+        if self.fits > limits.FITS:
+            raise ValueError(
+                f"the study has {self.fits:,} fits and the limit is {limits.FITS:,}; "
+                "shorten an axis of the grid or lower replicates"
+            )
+        return self
+
+    @property
+    def user_bounds(self) -> dict[str, UserBound]:
+        return {name: UserBound(**bound.model_dump()) for name, bound in self.bounds.items()}
+
+    @model_validator(mode="after")
+    def check_bound_names(self) -> Self:
+        with_user_bounds(self.user_bounds)
+        return self
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_none=True)

@@ -1,0 +1,1 @@
+"""Where a study's population comes from."""

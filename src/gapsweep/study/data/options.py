@@ -1,0 +1,118 @@
+"""The config's `data` section."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from gapsweep.study import limits
+from gapsweep.study.fields import AnyCase, Numeric, OneOrMore, Section
+
+Shapes = Annotated[
+    list[Annotated[float, Field(ge=1e-2, le=10**6), Numeric]],
+    Field(min_length=1, max_length=limits.DATA_DIM),
+    OneOrMore,
+]
+DEFAULT_BETA = {"a": 2, "b": 5}
+KEYS_OF_SOURCE = {
+    "beta": {"distribution", "dim", "a", "b"},
+    "uniform": {"distribution", "dim"},
+    "mixture": {"distribution", "dim", "components"},
+    "dataset": {"dataset", "columns"},
+    "file": {"file", "columns", "header", "separator", "decimal", "encoding", "images"},
+}
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError("name an encoding such as utf-8, cp1252 or utf-16") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+class Component(Section):
+    """One part of a mixture: independent Beta(a, b) coordinates."""
+
+    weight: Annotated[float, Field(gt=0, le=10**9), Numeric] = Field(1, description="Its relative weight.")
+    a: Shapes = Field(description="A number, or one per coordinate.")
+    b: Shapes = Field(description="A number, or one per coordinate.")
+
+
+class Data(Section):
+    """The population: one of `distribution`, `dataset` and `file`."""
+
+    distribution: Annotated[Literal["beta", "uniform", "mixture"], AnyCase] | None = Field(
+        None, description="A law on the unit cube. Without any source, the data are Beta(2, 5)."
+    )
+    dim: Annotated[int, Field(ge=1, le=limits.DATA_DIM), Numeric] | None = Field(
+        None, description="The distribution's dimension d. Default: the length of `a` and `b`."
+    )
+    a: Shapes | None = Field(None, description="For `beta`: a number, or one per coordinate. Default: 2.")
+    b: Shapes | None = Field(None, description="For `beta`: a number, or one per coordinate. Default: 5.")
+    components: Annotated[list[Component], Field(min_length=1, max_length=100)] | None = Field(
+        None, description="For `mixture`: its parts."
+    )
+    dataset: Annotated[Literal["iris", "wine", "digits"], AnyCase] | None = Field(
+        None, description="A dataset bundled with scikit-learn."
+    )
+    file: Annotated[str, Field(min_length=1)] | None = Field(
+        None, description="A CSV, TSV, Parquet or `.npy` file, beside the config or in the working folder."
+    )
+    columns: Annotated[list[str], Field(min_length=1, max_length=limits.DATA_DIM), OneOrMore] | None = Field(
+        None,
+        description="The columns to use, by name; those without a name go by position, from 0. "
+        "Default: every numeric column that varies.",
+    )
+    header: bool | None = Field(None, description="Whether a text file names its columns. Default: detected.")
+    separator: Annotated[str, Field(min_length=1, max_length=2)] | None = Field(
+        None, description="A text file's field separator. Default: detected."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="A text file's decimal mark. Needed only where a number like `1,234` is ambiguous."
+    )
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = Field(
+        None, description="A text file's encoding, such as `cp1252` or `utf-16`. Default: UTF-8."
+    )
+    images: bool | None = Field(
+        None,
+        description="Whether rows are images, which share one scale and keep constant pixels. "
+        "Default: true for a `.npy` with three or more axes.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def check_is_mapping(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError("say what it is: {file: my.csv}, {dataset: iris} or {distribution: uniform}")
+        return given
+
+    @property
+    def source(self) -> str:
+        return self.distribution or ("dataset" if self.dataset else "file" if self.file else "beta")
+
+    @property
+    def parts(self) -> list[Component]:
+        """A distribution as a mixture."""
+        if self.source == "uniform":
+            return [Component.model_validate({"a": 1, "b": 1})]
+        beta = DEFAULT_BETA | self.model_dump(include={"a", "b"}, exclude_none=True)
+        return self.components or [Component.model_validate(beta)]
+
+    @property
+    def distribution_dim(self) -> int:
+        return self.dim or max(len(shapes) for part in self.parts for shapes in (part.a, part.b))
+
+    @model_validator(mode="after")
+    def check_keys_agree(self) -> Self:
+        if stray := sorted(self.model_fields_set - KEYS_OF_SOURCE[self.source]):
+            raise ValueError(
+                f"`{stray[0]}` does not go with `{self.source}`, "
+                f"which takes {', '.join(sorted(KEYS_OF_SOURCE[self.source]))}; remove it"
+            )
+        if self.source == "mixture" and not self.components:
+            raise ValueError("a mixture needs components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]")
+        dim = self.distribution_dim
+        if any(len(shapes) not in (1, dim) for part in self.parts for shapes in (part.a, part.b)):
+            raise ValueError(f"give `a` and `b` one number each, or {dim}, one per coordinate")
+        return self

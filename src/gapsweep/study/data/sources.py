@@ -1,0 +1,110 @@
+"""The population that a config's `data` section describes."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from gapsweep.core.laws import BetaMixture, Law, Table
+from gapsweep.errors import InputError
+from gapsweep.files import digest
+from gapsweep.study.data.columns import Sheet, select, sheet_of_array
+from gapsweep.study.data.options import Data
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What is recorded about the data. A distribution has no rows."""
+
+    hash: str
+    description: str
+    columns: list[str]
+    rows: int = 0
+    rows_dropped: int = 0
+    columns_dropped: dict[str, str] = field(default_factory=dict)
+    file: str = ""
+    """The path from the working folder."""
+
+    @property
+    def dim(self) -> int:
+        return len(self.columns)
+
+
+def law_hash(law: Law) -> str:
+    """Depends on the numbers alone, so saving a file another way retrains nothing."""
+    arrays = vars(law).values()
+    return digest(b"".join(repr(a.shape).encode() + a.astype("<f8").tobytes() for a in arrays))
+
+
+def load_data(options: Data, config_folder: Path = Path()) -> tuple[Law, Summary]:
+    return (
+        load_table(options, config_folder) if options.dataset or options.file else load_distribution(options)
+    )
+
+
+def load_distribution(options: Data) -> tuple[Law, Summary]:
+    parts, dim = options.parts, options.distribution_dim
+    weights = np.array([part.weight for part in parts], float)
+    a, b = (np.array([np.broadcast_to(getattr(p, shape), dim) for p in parts], float) for shape in "ab")
+    law = BetaMixture(weights / weights.sum(), a, b)
+
+    def shown(shapes: list[float]) -> str:
+        numbers = ", ".join(f"{shape:g}" for shape in shapes)
+        return numbers if len(shapes) == 1 else f"[{numbers}]"
+
+    betas = [f"Beta({shown(part.a)}, {shown(part.b)})" for part in parts]
+    name = {
+        "uniform": "The uniform distribution",
+        "beta": f"The {betas[0]} distribution",
+        "mixture": "The mixture "
+        + " + ".join(f"{w:.3g} {b}" for w, b in zip(law.weights, betas, strict=True)),
+    }[options.source]
+    description = f"{name} on [0, 1]{f'^{dim}' if dim > 1 else ''}."
+    return law, Summary(law_hash(law), description, [f"x{i + 1}" for i in range(dim)])
+
+
+def locate(file: str, config_folder: Path) -> Path:
+    typed = Path(file).expanduser()
+    found = [path for path in (config_folder / typed, typed) if path.is_file()]
+    if not found:
+        raise InputError("there is no such file beside the config or in the working folder; check the path")
+    if not found[0].samefile(found[-1]):
+        raise InputError(
+            "there is one beside the config and another in the working folder; give the full path"
+        )
+    return found[0]
+
+
+def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
+    file = ""
+    # DuckDB and scikit-learn are imported only by the studies that need them.
+    try:
+        if options.file:
+            from gapsweep.study.data.files import read_file
+
+            path = locate(options.file, config_folder)
+            file, sheet = os.path.relpath(path), read_file(path, options)
+        else:
+            sheet = bundled(str(options.dataset))
+        images = sheet.images if options.images is None else options.images
+        used = select(sheet, options.columns, images)
+    except InputError as error:
+        raise InputError(f"data: {options.file or options.dataset}: {error}") from None
+    law = Table(used.points)
+    rows, dim = used.points.shape
+    name = Path(options.file).name if options.file else f"scikit-learn's {options.dataset}"
+    description = (
+        f"{rows:,} rows and {dim:,} column{'s' * (dim > 1)} of {name}, "
+        f"scaled {'together' if images else 'per column'} to [0, 1] and sampled with replacement."
+    )
+    return law, Summary(
+        law_hash(law), description, used.columns, rows, used.rows_dropped, used.columns_dropped, file
+    )
+
+
+def bundled(name: str) -> Sheet:
+    from sklearn import datasets
+
+    found = getattr(datasets, f"load_{name}")()
+    return sheet_of_array(found.data, list(found.feature_names), images="images" in found)

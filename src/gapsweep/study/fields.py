@@ -1,0 +1,59 @@
+"""Building blocks of the config's models, which take values as people type them."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+
+def folded(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+class Section(BaseModel):
+    """A mapping in the config. Keys are read in any letter case, and one left blank takes its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def respell_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        spellings = {folded(name): name for name in cls.model_fields} | {"lambda": "lam", "λ": "lam"}
+        typed: dict[str, Any] = {}
+        for key in given:
+            name = spellings.get(folded(key), "")
+            name = name if name in cls.model_fields else str(key)
+            if name in typed:
+                raise ValueError(f"{typed[name]!r} and {key!r} are the same key; keep one")
+            typed[name] = key
+        return {
+            n: given[key] for n, key in typed.items() if given[key] is not None or n not in cls.model_fields
+        }
+
+
+def as_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("write a number")
+    if isinstance(value, str) and not value.strip().isdigit():
+        try:
+            return float(value)  # `snakemake --config` passes 1e3 as text
+        except ValueError:
+            raise ValueError("write a number such as 2, 0.5 or 1e3, or a list such as [1, 2]") from None
+    return value
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def as_word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Numeric = BeforeValidator(as_number)
+OneOrMore = BeforeValidator(as_list)
+AnyCase = BeforeValidator(as_word)
+Ascending = AfterValidator(lambda values: sorted({value + 0 for value in values}))  # -0.0 + 0 is 0.0
+Distinct = AfterValidator(lambda values: list(dict.fromkeys(values)))
+Whole = Annotated[int, Numeric]

@@ -1,0 +1,173 @@
+"""What the Snakefile calls: planning a run, sizing its jobs, and its start and end."""
+
+import logging
+import math
+import os
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from gapsweep.errors import reported
+from gapsweep.files import PARTIAL_PATTERN
+from gapsweep.study import lock
+from gapsweep.study.planner import START_SECONDS, plan
+from gapsweep.study.progress import Progress
+from gapsweep.study.runs import Run
+from gapsweep.study.store import save_law, set_aside
+from gapsweep.study.study import Study, load_study
+from gapsweep.study.summary import data_lines
+from gapsweep.study.survey import survey
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+CONFIG_VARIABLE = "GAPSWEEP_CONFIG"
+"""How `gapsweep run` names the config, which Snakemake's own YAML reader then never sees."""
+RUN_VARIABLE = "GAPSWEEP_RUN"
+"""How a cluster job finds its run, so that it never plans or reads the config again."""
+ABANDONED_SECONDS = 24 * 3600
+TIME_MARGIN = 3
+
+
+def say(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+class Launch:
+    """One invocation of Snakemake."""
+
+    def __init__(self, workflow: Any) -> None:
+        self.quiet = bool(workflow.output_settings.quiet)
+        self.interrupted = False
+        self.damaged: list[Path] = []
+        with reported():
+            self.run = (
+                self.plan(workflow) if workflow.is_main_process else Run(Path(os.environ[RUN_VARIABLE]))
+            )
+        os.environ[RUN_VARIABLE] = str(self.run.folder)
+        self.study = self.run.study
+
+    def plan(self, workflow: Any) -> Run:
+        named = [Path(os.environ[CONFIG_VARIABLE])] if CONFIG_VARIABLE in os.environ else []
+        files = [*named, *workflow.overwrite_configfiles] or [DEFAULT_CONFIG]
+        study, law = load_study(files, workflow.config_settings.config)
+        save_law(study.store, law)
+        stored, latest = survey(study), Run.latest(study)
+        if stored.complete and latest and latest.delivered(study):
+            say(f"{study.config.name} is up to date: {study.page}")
+            return latest
+        self.damaged = stored.damaged
+        slots = (workflow.resource_settings.nodes, workflow.resource_settings.cores)
+        workers = (
+            next((count for count in slots if count and count < sys.maxsize), None) or os.cpu_count() or 1
+        )
+        return Run.create(study, plan(study, stored.missing, workers))
+
+    def outputs_of(self, *jobs: str) -> list[str]:
+        return [str(self.run.done(job)) for job in jobs]
+
+    def command(self, wildcards: Any) -> list[str]:
+        # -P keeps the working folder off the module path, where a user's random.py would shadow Python's.
+        return [sys.executable, "-P", "-m", "gapsweep.study.step", str(self.run.folder)]
+
+    def needs(self, wildcards: Any) -> list[str]:
+        return self.outputs_of(*self.run.jobs[wildcards.job].needs)
+
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return self.run.jobs[wildcards.job].memory_mb * 2 ** (attempt - 1)
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        seconds = TIME_MARGIN * (self.run.jobs[wildcards.job].seconds + START_SECONDS)
+        return (5 + math.ceil(seconds / 60)) * attempt
+
+    @property
+    def gpus(self) -> int:
+        return int(self.study.config.device != "cpu")
+
+    def start(self) -> None:
+        with reported():
+            self.lock = lock.acquire(self.study)
+            keep_superseded_results(self.study)
+            self.run.mark_latest()
+            for path in self.damaged:
+                say(f"{path} is damaged; what it held will be computed again.")
+                set_aside(path)
+            remove_litter(self.study)
+        say(*data_lines(self.study))
+        self.progress = Progress(self.run)
+        self.progress.start()
+        logging.getLogger("snakemake.logging").addFilter(self.admit)
+        signal.signal(signal.SIGINT, self.interrupt)
+
+    def admit(self, record: logging.LogRecord) -> bool:
+        """Keep Snakemake's messages from running into the progress bar."""
+        if self.quiet and record.levelno < logging.WARNING:
+            return False
+        if sys.stderr.isatty():
+            sys.stderr.write("\r\x1b[K")
+        return True
+
+    def interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        raise KeyboardInterrupt
+
+    def succeed(self) -> None:
+        self.progress.stop()
+        if failures := self.run.failures():
+            say(
+                *failures,
+                f"The report of the rest is {self.study.page}; the logs are in {self.run.folder / 'logs'}.",
+            )
+            sys.exit(1)
+        if self.study.page.exists():
+            print(f"Report: {self.study.page}", flush=True)
+
+    def fail(self) -> None:
+        """Some job failed for good, so Snakemake will not aggregate. Report on the rest here."""
+        from gapsweep.study.publish import write_report, write_sweep
+
+        self.progress.stop()
+        if self.interrupted:
+            say("Stopped. Finished work is kept, and the same command resumes from it.")
+            return
+        stopped = {job: self.why_stopped(job) for job in self.run.jobs if self.run.log(job).exists()}
+        stopped = {job: why for job, why in stopped.items() if not self.run.done(job).exists()}
+        say(*stopped.values(), "Finished work is kept, and the same command resumes from it.")
+        with reported():
+            for job, sentence in stopped.items():
+                self.run.record_failures(f"{job}-stopped", [sentence])
+            if stopped and survey(self.study).count("fit")[0]:
+                write_sweep(self.run)
+                say(f"The report of the rest is {write_report(self.run)}.")
+
+    def why_stopped(self, job: str) -> str:
+        log = self.run.log(job)
+        lines = log.read_text(errors="replace").strip().splitlines() or ["nothing"]
+        held = [piece.series.describe() for piece in self.run.pieces(job)]
+        more = f" and {len(held) - 3} more" if len(held) > 3 else ""
+        return f"Job {job} ({'; '.join(held[:3])}{more}) stopped. {log} ends with: {lines[-1][:300]}"
+
+
+def keep_superseded_results(study: Study) -> None:
+    """Results of other data, another seed or other numerics move out of use, but are not lost."""
+    latest = Run.latest(study)
+    if study.sweep.exists() and not (latest and latest.study.basis == study.basis):
+        written = time.strftime("%Y%m%d-%H%M%S", time.localtime(study.sweep.stat().st_mtime))
+        folder = study.folder / "earlier" / written
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in (study.page, study.sweep):
+            if path.exists():
+                shutil.move(path, folder)
+        say(f"The data, seed or numerics changed. The earlier results are kept in {folder}.")
+
+
+def remove_litter(study: Study) -> None:
+    """What killed writers and dry runs left, once it is too old to belong to a live one."""
+    cutoff = time.time() - ABANDONED_SECONDS
+    for path in [*study.folder.glob(PARTIAL_PATTERN), *study.page.parent.rglob(PARTIAL_PATTERN)]:
+        if path.stat().st_mtime < cutoff:
+            path.unlink(missing_ok=True)
+    for run in study.folder.glob("runs/*/"):
+        if not (run / "logs").exists() and run.stat().st_mtime < cutoff:
+            shutil.rmtree(run, ignore_errors=True)

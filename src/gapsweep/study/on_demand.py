@@ -1,0 +1,51 @@
+"""`gapsweep report`: a report from any sweep.nc, or from the finished part of a study."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import xarray as xr
+
+from gapsweep.errors import InputError
+from gapsweep.report.build import build_report, draw_cell
+from gapsweep.study.config import safe_name
+from gapsweep.study.publish import audited_dataset, open_sweep, write_report
+from gapsweep.study.runs import Run
+from gapsweep.study.study import REPORTS, load_study
+from gapsweep.study.summary import known_failures
+from gapsweep.study.survey import survey
+
+
+def report_on(source: Path, selection: Mapping[str, str], folder: Path | None) -> Path:
+    if source.is_dir():
+        source /= "sweep.nc"
+    if source.suffix.lower() == ".nc":
+        return draw(open_sweep(source), selection, folder)
+    study, law = load_study([source])
+    latest = Run.latest(study)
+    if latest and latest.delivered(study):
+        return (
+            draw(open_sweep(study.sweep), selection, folder) if selection or folder else write_report(latest)
+        )
+    stored = survey(study)
+    if not stored.count("fit")[0]:
+        raise InputError(
+            f"no fit of {study.config.name} is finished yet; start it with `gapsweep run {source}`"
+        )
+    return draw(
+        audited_dataset(study, law, [] if stored.complete else known_failures(study)), selection, folder
+    )
+
+
+def draw(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path | None) -> Path:
+    try:
+        folder = folder or REPORTS / safe_name(dataset.attrs["name"])
+    except ValueError:
+        raise InputError(
+            f"the study's name {dataset.attrs['name']!r} cannot name a folder; pass --output"
+        ) from None
+    if not selection:
+        return build_report(dataset, folder)
+    try:
+        return draw_cell(dataset, selection, folder)
+    except ValueError as error:
+        raise InputError(f"--select: {error}") from None

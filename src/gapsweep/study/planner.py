@@ -1,0 +1,110 @@
+"""The planner: wanted tasks less stored ones, cut into jobs of equal estimated cost. It touches no file."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapsweep.study.study import Study
+from gapsweep.study.work import KINDS, Series, TaskGrid
+from gapsweep.training import cost
+
+START_SECONDS = 6
+"""What a job spends on imports."""
+SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
+JOBS_PER_WORKER = {"population": 1, "train": 2, "measure": 1}
+MOST_JOBS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    series: Series
+    tasks: np.ndarray
+    """(B, 4): lam, n, m, replicate."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Job:
+    rule: str
+    name: str
+    seconds: float
+    memory_mb: int
+    needs: list[str]
+    """The population jobs that it waits for."""
+
+
+def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
+    """Estimated CPU time per task, for tasks ordered by n and m."""
+    shape = (series.activation, study.data.dim, study.noise_dim)
+    if series.kind == "population":
+        seconds = np.full(len(tasks), cost.population_seconds(*shape, series.width, len(tasks)) / len(tasks))
+    else:
+        starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
+        each = [
+            cost.fit_seconds(*shape, series.width, n, m)
+            if series.kind == "fit"
+            else cost.measurement_seconds(*shape, max(n, m))
+            for n, m in tasks[starts, 1:3].astype(int).tolist()
+        ]
+        seconds = np.repeat(each, np.diff(starts, append=len(tasks)))
+    return seconds * study.config.effort
+
+
+def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
+    if study.config.job_minutes:
+        count = math.ceil(seconds / (60 * study.config.job_minutes))
+    else:
+        rounds = max(JOBS_PER_WORKER[rule], math.ceil(seconds / LONGEST_JOB / workers))
+        count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
+        count -= count % workers if count > workers else 0
+    return min(count, MOST_JOBS)
+
+
+def cut(work: list[tuple[Series, np.ndarray, np.ndarray]], count: int) -> Iterator[list[Piece]]:
+    """At most `count` runs of consecutive tasks, of about equal cost."""
+    share = sum(seconds.sum() for _, _, seconds in work) / count
+    jobs: list[list[Piece]] = [[] for _ in range(count)]
+    elapsed = 0.0
+    for series, tasks, seconds in work:
+        middles = elapsed + np.cumsum(seconds) - seconds / 2
+        if series.kind == "population":  # one call solves every λ for little more than the cost of one
+            middles[:] = middles.mean()
+        owners = np.minimum(middles // share, count - 1).astype(int)
+        indices, starts = np.unique(owners, return_index=True)
+        for owner, start, stop in zip(indices, starts, [*starts[1:], len(tasks)], strict=True):
+            jobs[owner].append(Piece(series, tasks[start:stop], float(seconds[start:stop].sum())))
+        elapsed += seconds.sum()
+    return filter(None, jobs)
+
+
+def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> list[tuple[Job, list[Piece]]]:
+    """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
+    grids = {kind: TaskGrid(study.config, kind) for kind in KINDS}
+    solver_of: dict[Series, str] = {}
+    planned = []
+    for rule in JOBS_PER_WORKER:
+        wanted = {
+            s: grids[s.kind].tasks(m) for s, m in missing.items() if KINDS[s.kind].rule == rule and m.any()
+        }
+        work = [(series, tasks, task_seconds(study, series, tasks)) for series, tasks in wanted.items()]
+        if not work:
+            continue
+        count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in work), workers)
+        for number, pieces in enumerate(cut(work, count), 1):
+            name = f"{rule}-{number:04d}"
+            populations = {p.series.population for p in pieces if KINDS[p.series.kind].needs_population}
+            _, n, m, _ = np.max([piece.tasks.max(0) for piece in pieces], axis=0).astype(int).tolist()
+            job = Job(
+                rule,
+                name,
+                seconds=sum(piece.seconds for piece in pieces),
+                memory_mb=cost.memory_mb(study.data.dim, study.noise_dim, n, m)
+                + study.data.rows * study.data.dim * 32 // 10**6,
+                needs=sorted({solver_of[series] for series in populations if series in solver_of}),
+            )
+            planned.append((job, pieces))
+            if rule == "population":
+                solver_of.update({piece.series: name for piece in pieces})
+    return planned

@@ -1,0 +1,105 @@
+"""A run's folder: the study frozen at its start, a manifest per job, and what the jobs leave."""
+
+import json
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from gapsweep.files import file_digest, write_whole
+from gapsweep.study.planner import Job, Piece
+from gapsweep.study.study import Study
+from gapsweep.study.work import Series
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @classmethod
+    def create(cls, study: Study, planned: Sequence[tuple[Job, list[Piece]]]) -> "Run":
+        run = cls(study.folder / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
+        for job, pieces in planned:
+            manifest = [{"series": p.series, "seconds": p.seconds, "tasks": p.tasks.tolist()} for p in pieces]
+            write_whole(run.manifest(job.name), json.dumps(manifest, separators=(",", ":")))
+        write_whole(run.folder / "jobs.json", json.dumps([asdict(job) for job, _ in planned]))
+        write_whole(run.study_file, study.as_json())
+        return run
+
+    @classmethod
+    def latest(cls, study: Study) -> "Run | None":
+        """The last run of this name that started, whatever its config was."""
+        try:
+            run = cls(study.folder / "runs" / (study.folder / "runs" / "latest").read_text().strip())
+            return run if run.study and run.jobs is not None else None
+        except (
+            OSError,
+            ValueError,
+            KeyError,
+            TypeError,
+        ):  # runs/ is only a record, and may have been deleted
+            return None
+
+    def mark_latest(self) -> None:
+        write_whole(self.folder.with_name("latest"), self.folder.name)
+
+    @property
+    def study_file(self) -> Path:
+        return self.folder / "study.json"
+
+    @cached_property
+    def study(self) -> Study:
+        return Study.from_json(self.study_file.read_text())
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return {job["name"]: Job(**job) for job in json.loads((self.folder / "jobs.json").read_text())}
+
+    def manifest(self, job: str) -> Path:
+        return self.folder / "manifests" / f"{job}.json"
+
+    def done(self, job: str) -> Path:
+        return self.folder / "done" / job
+
+    def log(self, job: str) -> Path:
+        return self.folder / "logs" / f"{job}.log"
+
+    def progress(self, job: str) -> Path:
+        return self.folder / "progress" / job
+
+    def pieces(self, job: str) -> list[Piece]:
+        manifest = json.loads(self.manifest(job).read_text())
+        return [Piece(Series(*p["series"]), np.array(p["tasks"]), p["seconds"]) for p in manifest]
+
+    def record_failures(self, job: str, sentences: Sequence[str]) -> None:
+        write_whole(self.folder / "failures" / f"{job}.json", json.dumps(sentences))
+
+    def forget_failures(self, job: str) -> None:
+        (self.folder / "failures" / f"{job}.json").unlink(missing_ok=True)
+
+    def failures(self) -> list[str]:
+        files = sorted(self.folder.glob("failures/*.json"))
+        return [sentence for file in files for sentence in json.loads(file.read_text())]
+
+    def outputs_digest(self) -> str:
+        return " ".join(
+            file_digest(path) if path.is_file() else "" for path in (self.study.sweep, self.study.page)
+        )
+
+    def record_outputs(self) -> None:
+        write_whole(self.folder / "outputs", self.outputs_digest())
+
+    def delivered(self, study: Study) -> bool:
+        """Whether sweep.nc and the page are as this run left them, and are those of `study`."""
+        receipt = self.folder / "outputs"
+        return (
+            self.study_file.read_text() == study.as_json()
+            and all(self.done(job).exists() for job in self.jobs)
+            and not self.failures()
+            and receipt.exists()
+            and receipt.read_text() == self.outputs_digest()
+        )

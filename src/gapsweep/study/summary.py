@@ -1,0 +1,80 @@
+"""What `gapsweep check` and `gapsweep status` print."""
+
+import shutil
+
+from gapsweep.study.data.columns import listed
+from gapsweep.study.lock import is_running
+from gapsweep.study.planner import START_SECONDS, plan
+from gapsweep.study.progress import duration, fraction_done
+from gapsweep.study.runs import Run
+from gapsweep.study.study import Study
+from gapsweep.study.survey import Survey, survey
+from gapsweep.study.work import KINDS
+
+FAILURES_SHOWN = 30
+
+
+def size(count: float) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{max(count / 1e6, 1):.0f} MB"
+
+
+def data_lines(study: Study) -> list[str]:
+    data = study.data
+    lines = [f"Data: {data.description}"]
+    if data.rows:
+        lines += [
+            f"  rows: {data.rows} used, {data.rows_dropped} dropped",
+            f"  columns used: {listed(data.columns)}",
+        ]
+    for reason in dict.fromkeys(data.columns_dropped.values()):
+        names = [name for name, why in data.columns_dropped.items() if why == reason]
+        lines.append(f"  columns dropped ({reason}): {listed(names)}")
+    return lines
+
+
+def stored_lines(stored: Survey) -> list[str]:
+    counts = {kind.noun: stored.count(name) for name, kind in KINDS.items()}
+    return [f"  {noun}: {done} of {wanted} stored" for noun, (done, wanted) in counts.items()] + [
+        f"  {path} is damaged; the next run computes what it held again" for path in stored.damaged
+    ]
+
+
+def check_lines(study: Study, workers: int) -> list[str]:
+    stored = survey(study)
+    jobs = [job for job, _ in plan(study, stored.missing, workers)]
+    done, wanted = stored.count("fit")
+    seconds = [job.seconds + START_SECONDS for job in jobs] or [0.0]
+    wall = max(sum(seconds) / workers, *seconds)
+    sweep_bytes = 8 * study.stored_values
+    # The store and sweep.nc each hold every number, and the report takes a few megabytes.
+    return [
+        f"{study.config.name}: the config is valid.",
+        *data_lines(study),
+        f"Fits: {wanted}, of which {wanted - done} are still to train",
+        *stored_lines(stored),
+        f"Jobs: {len(jobs)}",
+        f"Time: about {duration(sum(seconds))} of CPU, or {duration(wall)} with {workers} at once",
+        f"Memory: up to {size(1e6 * max((job.memory_mb for job in jobs), default=0))} a job, "
+        f"and {size(5e8 + 4 * sweep_bytes)} to aggregate",
+        f"Disk: about {size(2.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
+    ]
+
+
+def known_failures(study: Study) -> list[str]:
+    latest = Run.latest(study)
+    return latest.failures() if latest and latest.study.basis == study.basis else []
+
+
+def status_lines(study: Study) -> list[str]:
+    stored, latest = survey(study), Run.latest(study)
+    if latest and is_running(study):
+        state = f"running, {fraction_done(latest):.0%} done"
+    elif stored.complete and latest and latest.delivered(study):
+        state = f"finished; the report is {study.page}"
+    else:
+        state = "not finished; `gapsweep run` continues it" if latest else "not started"
+    failures = [] if stored.complete else known_failures(study)
+    if len(failures) > FAILURES_SHOWN:
+        failures[FAILURES_SHOWN:] = [f"… and {len(failures) - FAILURES_SHOWN} more failures."]
+    logs = [f"Logs: {latest.folder / 'logs'}"] if latest and not stored.complete else []
+    return [f"{study.config.name}: {state}", *stored_lines(stored), *failures, *logs]

@@ -1,0 +1,30 @@
+# A gapsweep study. Every key has a default, and this file is the whole study.
+#   gapsweep check    validates it and estimates its cost
+#   gapsweep run      runs it; after an edit, only what is new is trained
+
+# name: study                 # results/NAME/sweep.nc and reports/NAME/index.html; default: this file's stem
+seed: 0
+
+data: {distribution: beta, a: 2, b: 5}
+# data: {distribution: uniform, dim: 2}
+# data: {distribution: mixture, components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]}
+# data: {dataset: iris, columns: ["petal length (cm)"]}      # also wine, digits
+# data: {file: my.csv, columns: [height, weight]}            # CSV, TSV, Parquet or .npy
+# noise_dim: 1                # default: the data's dimension, at most 4
+
+replicates: 16                # independent samples per cell
+delta: 0.05                   # the probability with which a bound may fail
+
+grid:
+  activation: [sigmoid]       # also tanh, ramp, sine, step; step/sigmoid is discriminator/generator
+  V: [2]                      # the bound on each layer's weights
+  lam: [0.1, 1]               # the weight of the regularizer
+  n: [64, 256, 1024]          # data sample sizes
+  m: [64, 256]                # noise sample sizes
+  # width: [4, 8]             # the generator's neurons; default 8
+
+# bounds:                     # your own, audited beside the paper's
+#   mine: {target: gap_n, formula: "V * sqrt(log(2 / delta) / (2 * n))"}
+
+# device: auto                # or cpu, cuda
+# job_minutes: 30             # the work per job; default: chosen from the study's size

@@ -1,0 +1,76 @@
+"""The measured variables of sweep.nc: their long names, and the stored rows that they come from."""
+
+FORMAT_VERSION = 1
+
+LONG_NAMES = {
+    "activation": "activation, as discriminator/generator where they differ",
+    "V": "ℓ1 bound on each layer's weights",
+    "lam": "regularization weight λ",
+    "width": "neurons of the generator",
+    "objective": "objective",
+    "n": "size of the data sample",
+    "m": "size of the noise sample",
+    "replicate": "index of the pair of samples",
+    "level": "quantile level",
+    "column": "name of the data's coordinate",
+    "d_population": "population value d_I, (7)",
+    "d_nm": "value with both samples, (8)",
+    "d_n": "value with the data sample and the noise population, (9)",
+    "gap_nm": "gap (10), d_nm − d_population",
+    "gap_n": "gap (11), d_n − d_population",
+    "solver_error": "estimated error of gap (10)",
+    "solver_error_n": "estimated error of gap (11)",
+    "solver_error_population": "estimated error of (7)",
+    "population_source": "fit that gave the generator of (7)",
+    "excess_risk": "F(Ĝ) − d_I for the generator Ĝ of (8)",
+    "fitted_gap": "F̂(Ĝ) − F(Ĝ) for the generator Ĝ of (8)",
+    "fit_distance": "V·ρ(P, law of Ĝ) for the generator Ĝ of (8)",
+    "distance_population": "V·ρ(P, law of G*) for the generator G* of (7)",
+    "generator_mean": "Q avg(Ĝ) for the generator Ĝ of (8)",
+    "generator_mean_population": "Q avg(G*) for the generator G* of (7)",
+    "generator_quantile": "quantiles of the generator G* of (7)",
+    "hidden": "hidden weights of the generator of (8), bias last",
+    "output": "output weights of the generator of (8), bias last",
+    "hidden_n": "hidden weights of the generator of (9), bias last",
+    "output_n": "output weights of the generator of (9), bias last",
+    "hidden_population": "hidden weights of the generator of (7), bias last",
+    "output_population": "output weights of the generator of (7), bias last",
+    "data_mean": "x̄ = P_n avg(x)",
+    "data_mean_population": "μ = P avg(x)",
+    "data_sd_population": "σ, the standard deviation of avg(x)",
+    "data_quantile": "quantiles of the population",
+    "deviation_x": "Δ_x = sup_D |(P_n − P) D|",
+    "deviation_z": "Δ_z = sup_D |(Q_m − Q)(D(G*) + λ avg G*)|, at the generator G* of the population fit",
+    "deviation_dg": "sup_D (Q_m − Q) D(G*)",
+    "deviation_g": "(Q_m − Q) avg(G*)",
+    "rademacher_d": "R_n(𝒟), (22)",
+    "rademacher_g": "R_m(𝒢), (22)",
+    "rademacher_dg": "R_m(𝒟∘𝒢), (22)",
+    "collapse_distance": "V·ρ(P, δ_V), the distance to the collapsed generator",
+    "collapse_sd": "V·sd f*, for the neuron f* that best detects the collapsed generator",
+    "critical_lam_lower": "λ₋, below which the generator does not collapse",
+    "critical_lam_upper": "λ₊, above which the generator collapses",
+    "neuron_sd": "standard deviation of the neuron in [L3]",
+    "neuron_kurtosis": "kurtosis of the neuron in [L3]",
+}
+DERIVED = {
+    "_lower": "proved lower bound on {}",
+    "_upper": "proved upper bound on {}",
+    "_stderr": "standard error of {}",
+    "_sample": "{}, given the replicate's sample",
+    "_centred": "centred {}",
+}
+
+LAW_KEYS = ("collapse_distance", "collapse_sd", "neuron_sd", "neuron_kurtosis")
+DEVIATIONS = {
+    "data": ("deviation_x", "deviation_x_upper"),
+    "generator": ("deviation_z", "deviation_z_upper", "deviation_dg", "deviation_dg_upper", "deviation_g"),
+}
+COMPLEXITIES = {"rademacher_d": "data", "rademacher_g": "noise", "rademacher_dg": "noise"}
+
+
+def long_name(name: str) -> str:
+    if name in LONG_NAMES:
+        return LONG_NAMES[name]
+    stem, _, suffix = name.rpartition("_")
+    return DERIVED[f"_{suffix}"].format(long_name(stem))

@@ -1,0 +1,148 @@
+"""One job: compute what its manifest lists, saving each batch as it ends."""
+
+import itertools
+import time
+import traceback
+from collections import defaultdict
+
+import numpy as np
+
+from gapsweep.core.setting import NUMERICS_VERSION, Task
+from gapsweep.errors import InputError
+from gapsweep.files import write_whole
+from gapsweep.study import solvers
+from gapsweep.study.devices import claim_device
+from gapsweep.study.planner import Piece
+from gapsweep.study.runs import Run
+from gapsweep.study.store import Rows, gather, load_law, save_batch
+from gapsweep.study.study import RESULTS
+from gapsweep.study.work import KINDS, Series, TaskGrid, as_tasks
+
+RETRIES_ALONE = 8
+"""After this many single tasks of a cell fail in a row, its other tasks are taken to fail too."""
+
+
+def is_machine_fault(error: Exception) -> bool:
+    """Whether another attempt, with more memory or on another node, could succeed."""
+    text = str(error).lower()
+    return isinstance(error, OSError | MemoryError | ImportError) or any(
+        sign in text for sign in ("out of memory", "allocate memory", "cuda error")
+    )
+
+
+class Worker:
+    def __init__(self, run: Run, name: str, device: str) -> None:
+        self.run, self.name, self.device = run, name, device
+        self.study = run.study
+        self.law = load_law(self.study.store, self.study.data.hash)
+        self.tag = f"{run.folder.name[-6:]}.{name}"
+        self.failed: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self.seconds_done = 0.0
+        self.clock = 0.0
+
+    def work(self, piece: Piece) -> None:
+        series = piece.series
+        grid = TaskGrid(self.study.config, series.kind)
+        saved = gather(series.folder(self.study.store), grid, values=False, job=self.tag).found
+        tasks = as_tasks(piece.tasks[~saved.reshape(-1)[grid.locate(piece.tasks)[1]]])
+        print(
+            f"{series.describe()}: {len(tasks)} to do, {len(piece.tasks) - len(tasks)} saved earlier",
+            flush=True,
+        )
+        self.piece, self.pending = piece, set(tasks)
+        self.advance(len(piece.tasks) - len(tasks))
+        self.populations = self.read_populations(series) if KINDS[series.kind].needs_population else {}
+        if KINDS[series.kind].needs_population:
+            self.fail(
+                [task for task in tasks if task.lam not in self.populations], "their population fit failed"
+            )
+        if self.attempt(tasks) is None:
+            return
+        # Narrow the fault down, so that it costs only the tasks that cause it.
+        for _, group in itertools.groupby(tasks, key=lambda task: task[:3]):
+            cell = list(group)
+            if (reason := self.attempt(cell)) is not None:
+                self.attempt_each(cell, reason)
+
+    def attempt_each(self, cell: list[Task], reason: str) -> None:
+        streak = 0
+        for task in cell:
+            own = reason if streak >= RETRIES_ALONE or len(cell) == 1 else self.attempt([task])
+            streak = 0 if own is None else streak + 1
+            self.fail([task], own or reason)
+
+    def attempt(self, tasks: list[Task]) -> str | None:
+        """Solve those of the tasks that are pending. Returns the reason if that raises."""
+        if not (pending := [task for task in tasks if task in self.pending]):
+            return None
+        series = self.piece.series
+        self.clock = time.process_time()
+        try:
+            setting = series.setting(self.study, self.law)
+            solvers.solve(series.kind, setting, self.populations, pending, self.device, self.save)
+        except Exception as error:
+            if is_machine_fault(error):
+                raise
+            traceback.print_exc()
+            return f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+        if self.pending.intersection(pending):
+            raise SystemExit("the solver stopped early")
+        return None
+
+    def read_populations(self, series: Series) -> dict[float, Rows]:
+        config = self.study.config
+        stored = gather(series.population.folder(self.study.store), TaskGrid(config, "population"))
+        return {
+            lam: {name: values[i, 0, 0, 0] for name, values in stored.rows.items()}
+            for i, lam in enumerate(config.grid.lam)
+            if stored.found[i].all()
+        }
+
+    def save(self, tasks: list[Task], rows: Rows) -> None:
+        finite = np.all(
+            [np.isfinite(values).reshape(len(tasks), -1).all(1) for values in rows.values()], axis=0
+        )
+        now = time.process_time()
+        if finite.any():
+            kept = {name: values[finite] for name, values in rows.items()}
+            folder = self.piece.series.folder(self.study.store)
+            save_batch(folder, self.tag, np.array(tasks, float)[finite], kept, now - self.clock)
+        self.clock = now
+        self.fail(list(itertools.compress(tasks, ~finite)), "the result was not finite")
+        self.pending.difference_update(tasks)
+        self.advance(int(finite.sum()))
+
+    def fail(self, tasks: list[Task], reason: str) -> None:
+        if not (tasks := [task for task in tasks if task in self.pending]):
+            return
+        series = self.piece.series
+        for task in tasks:
+            place = {axis: getattr(task, axis) for axis in KINDS[series.kind].axes if axis != "replicate"}
+            if place.get("m") == 0:
+                del place["m"]
+            self.failed[series.describe(**place), reason].append(task.replicate)
+        self.pending.difference_update(tasks)
+        sentences = [f"{len(reps)} of the {cell} failed: {why}." for (cell, why), reps in self.failed.items()]
+        self.run.record_failures(self.name, sentences)
+        self.advance(len(tasks))
+
+    def advance(self, tasks: int) -> None:
+        if tasks:
+            self.seconds_done += self.piece.seconds * tasks / len(self.piece.tasks)
+            write_whole(self.run.progress(self.name), f"{self.seconds_done:.3f}")
+
+
+def run_job(run: Run, name: str) -> None:
+    """A failing task is recorded and passed over. The job itself fails only if another attempt could help."""
+    if run.study.numerics_version != NUMERICS_VERSION:
+        raise InputError("gapsweep's numerics changed after this job was planned; run the study again")
+    run.forget_failures(name)
+    with claim_device(run.study.config.device, RESULTS / ".gpus") as device:
+        import torch
+
+        torch.set_num_threads(1)
+        print(f"{name} on {device}", flush=True)
+        worker = Worker(run, name, device)
+        for piece in run.pieces(name):
+            worker.work(piece)
+    write_whole(run.done(name), "")

@@ -1,0 +1,11 @@
+import pytest
+
+from gapsweep.study import solvers
+from tests.study.stand_in import Solver
+
+
+@pytest.fixture
+def solver(folder, monkeypatch) -> Solver:
+    stand_in = Solver()
+    monkeypatch.setattr(solvers, "solve", stand_in)
+    return stand_in

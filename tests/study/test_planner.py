@@ -1,0 +1,59 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gapsweep.study.planner import plan
+from gapsweep.study.work import KINDS, TaskGrid, series_of
+from tests.study.stand_in import small
+
+sizes = st.lists(st.integers(1, 10**5), min_size=1, max_size=3)
+
+
+def wanted(study, keep=np.ones):
+    config = study.config
+    return {s: keep(TaskGrid(config, kind).shape) > 0.5 for kind in KINDS for s in series_of(config, kind)}
+
+
+@settings(max_examples=40)
+@given(
+    sizes, sizes, st.integers(1, 40), st.integers(1, 9), st.none() | st.floats(0.01, 10), st.integers(0, 99)
+)
+def test_each_missing_task_is_in_one_job_after_its_population(n, m, replicates, workers, minutes, seed):
+    study, _ = small(
+        n=n, m=m, replicates=replicates, job_minutes=minutes, activation=["ramp", "tanh"], V=[1, 2]
+    )
+    missing = wanted(study, np.random.default_rng(seed).random)
+    planned = plan(study, missing, workers)
+    counts = {series: np.zeros(mask.shape, int) for series, mask in missing.items()}
+    solver_of = {p.series: job.name for job, pieces in planned for p in pieces if job.rule == "population"}
+    for job, pieces in planned:
+        for piece in pieces:
+            on_grid, places = TaskGrid(study.config, piece.series.kind).locate(piece.tasks)
+            assert on_grid.all()
+            np.add.at(counts[piece.series].reshape(-1), places, 1)
+            if piece.series.kind in ("fit", "generator") and piece.series.population in solver_of:
+                assert solver_of[piece.series.population] in job.needs
+    assert all((counts[series] == mask).all() for series, mask in missing.items())
+
+
+def test_a_million_fits_are_hundreds_of_even_jobs():
+    study, _ = small(activation=["sigmoid", "ramp"], n=[64, 256, 1024, 4096, 16384], replicates=25_000)
+    assert study.config.fits == 10**6
+    jobs = [job for job, _ in plan(study, wanted(study), workers=50)]
+    seconds = [job.seconds for job in jobs if job.rule == "train"]
+    assert 100 <= len(jobs) < 1000
+    assert max(seconds) < 1.01 * min(seconds)
+
+
+def test_jobs_take_the_size_asked_for():
+    study, _ = small(replicates=2000, job_minutes=0.25)
+    seconds = [job.seconds for job, _ in plan(study, wanted(study), workers=2) if job.rule == "train"]
+    assert 12 < min(seconds) <= max(seconds) < 16
+
+
+def test_memory_follows_the_largest_sample():
+    def memory(n):
+        study, _ = small(n=n)
+        return max(job.memory_mb for job, _ in plan(study, wanted(study), workers=1))
+
+    assert memory(10**8) > memory(10) + 8 * 10**8 / 10**6

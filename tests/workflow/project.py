@@ -1,0 +1,102 @@
+"""A throwaway project, driven through the real commands."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+TINY = {"replicates": 4, "grid": {"V": 1, "lam": [0.1, 1], "n": [16, 64, 256], "m": [16, 64]}}
+
+
+class Project:
+    def __init__(self, folder: Path, **changes) -> None:
+        self.folder = folder
+        self.results, self.page = folder / "results/study", folder / "reports/study/index.html"
+        self.env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        folder.mkdir(exist_ok=True)
+        self.configure(**changes)
+
+    def configure(self, **changes) -> None:
+        (self.folder / "study.yaml").write_text(json.dumps(TINY | changes))
+
+    def copy(self, folder: Path) -> "Project":
+        return Project(shutil.copytree(self.folder, folder))
+
+    def patch_jobs(self, code: str) -> None:
+        """Run `code` at the start of every job, with `job` naming it."""
+        patches = self.folder / "patches"
+        patches.mkdir(exist_ok=True)
+        body = "".join(f"    {line}\n" for line in ["job = sys.orig_argv[-1]", *code.splitlines()])
+        (patches / "sitecustomize.py").write_text(
+            f"import sys\nif 'gapsweep.study.step' in sys.orig_argv:\n{body}"
+        )
+        self.env["PYTHONPATH"] = str(patches)
+
+    def call(self, *command, status=0) -> str:
+        with self.started(*command) as process:
+            output = process.communicate(timeout=900)[0]
+        assert process.returncode == status, output + "".join(
+            log.read_text() for log in self.latest("logs/*")
+        )
+        assert "Traceback" not in output, output
+        return output
+
+    @contextmanager
+    def started(self, *command):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(
+            command, cwd=self.folder, env=self.env, start_new_session=True, **pipes
+        ) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def latest(self, pattern: str) -> list[Path]:
+        """Files of the last run that started."""
+        pointer = self.results / "runs/latest"
+        return sorted(pointer.with_name(pointer.read_text()).glob(pattern)) if pointer.exists() else []
+
+    def batches(self, kind: str = "*") -> set[Path]:
+        return set(self.results.glob(f"store/*/*/{kind}/*.nc"))
+
+    def fits_trained(self) -> int:
+        return sum(len(xr.load_dataset(path, engine="netcdf4").task) for path in self.batches("fit"))
+
+    def sweep(self) -> xr.Dataset:
+        return xr.load_dataset(self.results / "sweep.nc")
+
+
+def wait_until(condition, process, seconds=600) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def assert_same_numbers(found: xr.Dataset, expected: xr.Dataset) -> None:
+    assert found.attrs["failures"] == "[]"
+    for gap, error in (("gap_nm", "solver_error"), ("gap_n", "solver_error_n")):
+        assert (abs(found[gap] - expected[gap]) <= np.maximum(expected[error], 1e-6)).all()
+    for name in (
+        "d_population",
+        "deviation_x",
+        "deviation_z",
+        "rademacher_d",
+        "rademacher_g",
+        "rademacher_dg",
+    ):
+        np.testing.assert_allclose(found[name], expected[name], rtol=0, atol=1e-6, equal_nan=False)
+    xr.testing.assert_equal(found.verdict, expected.verdict)

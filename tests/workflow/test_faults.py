@@ -1,0 +1,109 @@
+"""Whatever stops a run, the same command ends with the numbers of an undisturbed one."""
+
+import random
+import subprocess
+import time
+
+import pytest
+
+from tests.workflow.project import Project, assert_same_numbers, wait_until
+
+pytestmark = pytest.mark.slow
+RUN = ("gapsweep", "run", "study.yaml", "--cores", "2")
+
+
+def test_sigkill_at_ten_moments(undisturbed, tmp_path):
+    project, rng = Project(tmp_path), random.Random(0)
+    # Each moment is a seeded delay after an event, so that they cover every stage on any machine.
+    moments = [
+        ("runs/*/study.json", 0.1),
+        ("runs/*/logs/population-*", 2),
+        ("store/*/*/population/*.nc", 0.1),
+        ("store/*/*/fit/*.nc", 0.1),
+        ("store/*/*/fit/*.nc", 0.1),
+        ("runs/*/done/train-*", 0.1),
+        ("runs/*/logs/aggregate.log", 1),
+        ("sweep.nc", 0.02),
+        ("runs/*/logs/report.log", 1),
+        ("../../reports/study/figures/*.pdf", 0.2),
+    ]
+
+    def stamps(pattern):
+        return {
+            (path, path.stat().st_ino) for path in project.results.glob(pattern) if path.suffix != ".partial"
+        }
+
+    for pattern, most_delay in moments:
+        seen = stamps(pattern)
+        with project.started(*RUN) as process:
+            wait_until(lambda pattern=pattern, seen=seen: stamps(pattern) - seen, process)
+            time.sleep(rng.uniform(0, most_delay))
+            assert process.poll() is None
+    project.call(*RUN)
+    assert_same_numbers(project.sweep(), undisturbed.sweep())
+    assert project.fits_trained() == 72
+    assert project.page.exists()
+
+
+FULL_DISK = """
+set -e
+mkdir disk; mount -t tmpfs -o size=32m tmpfs disk; cp study.yaml disk; cd disk
+"$@" & run=$!
+until ls results/study/store/*/*/fit/*.nc > /dev/null 2>&1; do kill -0 $run; sleep 0.02; done
+cat /dev/zero > ballast || true
+if wait $run; then exit 9; fi
+rm ballast
+"$@"
+cp -r results ..
+"""
+
+
+def test_a_full_disk(undisturbed, tmp_path):
+    unshare = ["unshare", "--mount", "--map-root-user"]
+    if subprocess.run(["env", *unshare, "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace for a small disk")
+    project = Project(tmp_path)
+    output = project.call(*unshare, "bash", "-c", FULL_DISK, "bash", *RUN)
+    assert "free some space" in output
+    assert_same_numbers(project.sweep(), undisturbed.sweep())
+    assert project.fits_trained() == 72
+
+
+def test_a_second_run_is_turned_away(undisturbed, tmp_path):
+    project = Project(tmp_path)
+    project.patch_jobs("import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)")
+    with project.started(*RUN) as first:
+        wait_until(lambda: project.latest("logs/*"), first)
+        assert "already running" in project.call(*RUN, status=1)
+        assert "study: running" in project.call("gapsweep", "status")
+        (tmp_path / "study.yaml").write_text("not: [a study")
+        (tmp_path / "go").touch()
+        output = first.communicate()[0]
+        assert first.returncode == 0, output
+    assert_same_numbers(project.sweep(), undisturbed.sweep())
+    assert project.fits_trained() == 72
+
+
+FAILING_CELL = """
+from gapsweep.study import solvers
+import os
+def solve(kind, setting, populations, tasks, *rest, real=solvers.solve):
+    if kind == "fit" and any(task[:3] == (1, 16, 64) and task.replicate == 4 for task in tasks):
+        raise ArithmeticError("planted")
+    if kind == "noise":
+        os.abort()
+    real(kind, setting, populations, tasks, *rest)
+solvers.solve = solve
+"""
+
+
+def test_a_failing_cell_and_a_crashing_job_are_named_and_the_rest_is_reported(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    project.configure(replicates=5)
+    project.patch_jobs(FAILING_CELL)
+    told = [project.call(*RUN, status=1), project.call("gapsweep", "status"), project.page.read_text()]
+    for text in told:
+        assert "lam=1, n=16, m=64 failed: ArithmeticError: planted" in text
+        assert "Job measure-0001" in text
+    assert project.fits_trained() == 89
+    assert project.sweep().d_nm.isnull().sum() == 1

@@ -1,0 +1,77 @@
+"""The workflow as its users drive it."""
+
+import pytest
+
+from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_finished_study_is_left_alone(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "moved")
+    written = project.page.stat().st_mtime_ns
+    assert "up to date: reports/study/index.html" in project.call("gapsweep", "run")
+    assert project.page.stat().st_mtime_ns == written
+    assert "fits: 72 of 72 stored" in project.call("gapsweep", "status")
+    assert project.fits_trained() == 72
+
+
+def test_a_new_bound_only_aggregates_and_reports(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    batches = project.batches()
+    project.configure(
+        delta=0.1, constants={"C": 3}, bounds={"mine": {"target": "gap_n", "formula": "0.01 / n"}}
+    )
+    project.call("gapsweep", "run")
+    assert [log.stem for log in project.latest("logs/*")] == ["aggregate", "report"]
+    assert project.batches() == batches
+    assert "mine" in project.sweep().claim
+
+
+def test_bare_snakemake_grows_a_study_and_repairs_it(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    project.configure(replicates=5)
+    damaged = min(project.batches("data"))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    snakemake = ("snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml", "--cores", "2")
+    assert f"{damaged.name} is damaged" in project.call(*snakemake)
+    assert project.fits_trained() == 90
+    before, after = undisturbed.sweep(), project.sweep().isel(replicate=slice(4))
+    assert after.d_nm.equals(before.d_nm)
+    assert after.deviation_x.notnull().all()
+
+    project.call(*snakemake, "--report", "all.html")
+    caption = max(project.page.parent.glob("figures/*.rst"))
+    assert caption.with_suffix(".pdf").name in (project.folder / "all.html").read_text()
+
+
+def test_the_report_is_drawn_from_a_sweep_alone_or_from_part_of_a_study(undisturbed, tmp_path):
+    alone = Project(tmp_path / "alone")
+    sweep = undisturbed.results / "sweep.nc"
+    cell = alone.call("gapsweep", "report", sweep, "--select", "lam=0.1", "m=16").strip().splitlines()[-1]
+    assert (alone.folder / cell).read_bytes().startswith(b"%PDF")
+    assert "0.7" in alone.call("gapsweep", "report", sweep, "--select", "lam=0.7", status=1)
+
+    part = undisturbed.copy(tmp_path / "part")
+    part.configure(grid=TINY["grid"] | {"n": [16, 64, 256, 777]})
+    assert "reports/study/index.html" in part.call("gapsweep", "report")
+    assert "777" in part.page.read_text()
+    assert part.fits_trained() == 72
+
+
+def test_a_new_seed_keeps_the_earlier_results(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    project.configure(seed=1)
+    project.patch_jobs("sys.stderr.write('stopped by the test'); sys.stderr.flush(); import os; os._exit(3)")
+    output = project.call("gapsweep", "run", status=1)
+    assert "population-0001" in output
+    assert "stopped by the test" in output
+    assert not (project.results / "sweep.nc").exists()
+    [kept] = project.results.glob("earlier/*/sweep.nc")
+    assert kept.read_bytes() == (undisturbed.results / "sweep.nc").read_bytes()
+
+    del project.env["PYTHONPATH"]
+    project.configure()
+    project.call("gapsweep", "run")
+    assert project.fits_trained() == 72
+    assert_same_numbers(project.sweep(), undisturbed.sweep())
