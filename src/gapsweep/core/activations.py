@@ -26,8 +26,9 @@ class Activation:
     odd: bool
     """Whether s - s(0) is odd."""
     monotone: bool
-    curvature: float = math.inf
-    """The supremum of |s''|."""
+    curvature: float = 0.0
+    """The supremum of |s''| away from the kinks."""
+    kinks: tuple[float, ...] = ()
     strip: float = 0.0
     """s is analytic, with |s| <= 2, wherever |Im t| <= strip."""
     cubic: float = 0.0
@@ -64,6 +65,7 @@ RAMP = Activation(
     lipschitz=1.0,
     odd=False,
     monotone=True,
+    kinks=(0, 1),
 )
 STEP = Activation(
     "step",
@@ -74,6 +76,7 @@ STEP = Activation(
     lipschitz=math.inf,
     odd=False,
     monotone=True,
+    kinks=(0,),
 )
 SINE = Activation(
     "sine",

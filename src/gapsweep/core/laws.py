@@ -8,6 +8,11 @@ from scipy import special
 DATA_STREAM, NOISE_STREAM, DATA_SIGN_STREAM, NOISE_SIGN_STREAM = range(4)
 
 
+def snap(values: np.ndarray) -> np.ndarray:
+    """Round to multiples of 2⁻⁴⁰, whose sums are exact, so that a step generator can land on a data point."""
+    return np.round(values * 2.0**40) / 2.0**40
+
+
 @dataclass(frozen=True, eq=False)
 class BetaMixture:
     """A mixture of products of Beta laws: `weights` (C,) sum to one; `a` and `b` are (C, d)."""
@@ -34,7 +39,7 @@ class BetaMixture:
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
         component = rng.choice(len(self.weights), size, p=self.weights)
-        return rng.beta(self.a[component], self.b[component])
+        return snap(rng.beta(self.a[component], self.b[component]))
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """The quantiles of each coordinate, (levels, d)."""
@@ -49,6 +54,9 @@ class Table:
     """The uniform law on the rows of `points`, (rows, d), already scaled to [0, 1]."""
 
     points: np.ndarray
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", snap(self.points))
 
     @property
     def dim(self) -> int:

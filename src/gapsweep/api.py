@@ -1,0 +1,175 @@
+"""The Python functions for your own arrays: NumPy in, typed results out."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from gapsweep.audit.complexity import neuron_extremes, signed
+from gapsweep.core.activations import activation_pair
+from gapsweep.core.classes import Classes
+from gapsweep.core.distances import distances
+from gapsweep.core.integration import Rule, as_points, data_rule, noise_rule
+from gapsweep.core.networks import Generator
+from gapsweep.core.points import chunks
+from gapsweep.errors import InputError
+from gapsweep.training.problem import Problem
+from gapsweep.training.solver import solve_cold
+
+CPU = torch.device("cpu")
+LARGEST_V = 64
+LARGEST_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Distance:
+    value: float
+    """Attained by a discriminator, so the supremum is at least this."""
+    upper: float
+    """Proved: the supremum is at most this."""
+
+
+@dataclass(frozen=True)
+class Complexity:
+    value: float
+    stderr: float
+    """The Monte Carlo standard error; NaN for a single draw."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    value: float
+    """The objective (8) at these weights."""
+    lower: float
+    """Proved: no generator in the class does better."""
+    upper: float
+    """Proved: no discriminator makes these weights do worse."""
+    solver_error: float
+    """An estimate of how far `value` is above the min-max value."""
+    hidden: np.ndarray
+    """(width, k+1), bias last."""
+    output: np.ndarray
+    """(d, width+1), bias last."""
+    activation: str
+
+    def sample(self, z: ArrayLike) -> np.ndarray:
+        """G(z) as (m, d), for noise of shape (m,) or (m, k)."""
+        noise, k = as_sample(z, "z"), self.hidden.shape[1] - 1
+        if noise.shape[1] != k:
+            raise InputError(
+                f"z has {noise.shape[1]} columns, but this generator was fitted to noise with {k}"
+            )
+        generator = Generator(torch.tensor(self.hidden), torch.tensor(self.output))[None]
+        return generator.push(activation_pair(self.activation)[1], as_points(noise, CPU)).x[0].numpy()
+
+
+@torch.inference_mode()
+def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoid") -> Distance:
+    """sup_D (mean D(x) − mean D(y)) over two-layer discriminators with ℓ1 budget V in each layer.
+
+    x and y have shape (n,) or (n, d), and may lie outside the unit cube. For d = 1 the two numbers differ by
+    less than 1e-5. For d = 2 `upper` comes from branch and bound, and beyond that from a closed form.
+    """
+    first, second, V = as_sample(x, "x"), as_sample(y, "y"), as_budget(V)
+    if first.shape[1] != second.shape[1]:
+        raise InputError(
+            f"x has {first.shape[1]} columns and y has {second.shape[1]}; they must have the same"
+        )
+    if first.shape[1] == 1:
+        first = np.sort(first, axis=0)
+    work = 2**30 if first.shape[1] == 1 else 2**24
+    found = distances(
+        Rule(as_points(first, CPU)),
+        Rule(as_points(second, CPU)),
+        activation_pair(activation)[0],
+        V,
+        work=work,
+    )
+    return Distance(found.value.item(), found.upper.item())
+
+
+@torch.inference_mode()
+def rademacher(
+    x: ArrayLike, V: float = 2, activation: str = "sigmoid", draws: int = 1000, seed: int = 0
+) -> Complexity:
+    """E sup_D (2/n) Σ τ_i D(x_i) over fair signs τ, which is (22) for the sample x and twice the usual quantity.
+
+    The discriminators have no output bias. x has shape (n,) or (n, d).
+    """
+    points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), activation_pair(activation)[0]
+    draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))
+    if points.shape[1] == 1:
+        points = points.sort(0).values
+    counts = (len(range(draws)[part]) for part in chunks(draws, points.numel() // 8 + 16, CPU))
+    suprema = V * torch.cat(
+        [neuron_extremes(signed(points, count, rng), s, V).abs().amax(1) for count in counts]
+    )
+    return Complexity(
+        suprema.mean().item(), suprema.std().item() / math.sqrt(draws) if draws > 1 else math.nan
+    )
+
+
+@torch.inference_mode()
+def fit(
+    x: ArrayLike,
+    z: ArrayLike,
+    V: float = 2,
+    lam: float = 0.1,
+    activation: str = "sigmoid",
+    width: int = 8,
+    seed: int = 0,
+) -> Fit:
+    """min_G sup_D mean D(x) − mean D(G(z)) − λ mean avg G(z), which is (8).
+
+    The data x, (n,) or (n, d), and the noise z, (m,) or (m, k), lie in the unit cube.
+    """
+    data, noise = in_cube(as_sample(x, "x"), "x"), in_cube(as_sample(z, "z"), "z")
+    if not (isinstance(lam, Real) and 0 <= lam < math.inf):
+        raise InputError(f"lam is {lam!r}; give a finite number that is at least 0")
+    width, seed = as_count(width, "width", 1, LARGEST_WIDTH), as_count(seed, "seed", 0, 2**63)
+    classes = Classes(*activation_pair(activation), as_budget(V), data.shape[1], noise.shape[1], width)
+    lams = torch.tensor([float(lam)], dtype=torch.float64)
+    found = solve_cold(
+        Problem(classes, lams, data_rule(data, classes, CPU), noise_rule(noise, classes, CPU)), 1, seed, 2**20
+    )
+    value, lower, upper, error = (
+        part.item() for part in (found.value, found.lower, found.upper, found.error)
+    )
+    hidden, output = found.generator.hidden[0].numpy(), found.generator.output[0].numpy()
+    return Fit(value, lower, upper, error, hidden, output, activation)
+
+
+def as_sample(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values).astype(np.float64, casting="same_kind", order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise InputError(f"{name} has shape {array.shape}; give (n,) or (n, d) with at least one point")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} has a NaN or an infinity in row {np.argwhere(~np.isfinite(array))[0, 0]}")
+    return array.reshape(len(array), -1)
+
+
+def in_cube(array: np.ndarray, name: str) -> np.ndarray:
+    # Scaling a column to [0, 1] can overshoot by a rounding error.
+    if array.min() < -1e-9 or array.max() > 1 + 1e-9:
+        raise InputError(
+            f"{name} runs from {array.min():g} to {array.max():g}; scale each column to [0, 1] first"
+        )
+    return array
+
+
+def as_budget(V: float) -> float:
+    if not (isinstance(V, Real) and 0 < V <= LARGEST_V):
+        raise InputError(f"V is {V!r}; give a number above 0 and at most {LARGEST_V}")
+    return float(V)
+
+
+def as_count(value: int, name: str, least: int, most: int) -> int:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most}")
+    return int(value)

@@ -1,0 +1,145 @@
+"""Suprema of signed sums over a class: the stuff of Rademacher complexities and uniform deviations."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import STEP, Activation
+from gapsweep.core.classes import Classes
+from gapsweep.core.compression import clustered
+from gapsweep.core.dictionary import candidates, stand_in
+from gapsweep.core.networks import Generator, onto_sphere, project_l1
+from gapsweep.core.points import (
+    Points,
+    chunks,
+    ordered,
+    pick,
+    preactivations,
+    prefix_sums,
+    weighted_sum,
+    with_ones,
+)
+from gapsweep.core.search import ascend, best_neurons
+
+EXACT_PLANE_POINTS = 64
+"""In several dimensions the search's slow last stage runs on samples up to this size."""
+
+
+def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Points:
+    """The sample x (n, d) with `draws` vectors of fair signs τ, as weights 2τ/n, so that (22) is a supremum."""
+    signs = x.new_tensor(rng.integers(0, 2, (draws, len(x)), dtype=np.int8))
+    return Points(x.expand(draws, -1, -1), (2 * signs - 1) * (2 / len(x)))
+
+
+def neuron_extremes(points: Points, s: Activation, V: float) -> Tensor:
+    """The largest and the smallest Σ w f over neurons f, (B, 2)."""
+    thorough = points.size <= EXACT_PLANE_POINTS
+    parts = chunks(len(points), points.size * points.dim // 8 + 1, points.x.device)
+    return torch.cat([best_neurons(points[rows], s, V, thorough=thorough).means for rows in parts])
+
+
+def plain_and_centred(extremes: Tensor, points: Points, V: float) -> tuple[Tensor, Tensor]:
+    """Suprema over the outer ℓ1 ball, of the neurons as they are and less 1/2."""
+    return V * extremes.abs().amax(1), V * (extremes - points.w.sum(1, keepdim=True) / 2).abs().amax(1)
+
+
+def composed_extremes(noise: Points, classes: Classes, rng: np.random.Generator) -> Tensor:
+    """The largest and the smallest Σ w f(G(z)) found over neurons f and generators G, (B, 2).
+
+    A neuron sees only v·G, itself a generator with one output, so one output is enough for any d.
+    """
+    if classes.k == 1 and classes.s1 is classes.s2 is STEP:
+        path = prefix_sums(ordered(noise)[1])
+        return torch.stack([best_intervals(path, classes.width), -best_intervals(-path, classes.width)], 1)
+    generators = best_generators(
+        clustered(noise, 64 if classes.k == 1 else 256), classes, noise.w.new_zeros(len(noise)), rng
+    )
+    found = [
+        neuron_extremes(generators[:, end].push(classes.s2, noise), classes.s1, classes.V) for end in range(2)
+    ]
+    return torch.stack([found[0][:, 0].maximum(found[1][:, 0]), found[0][:, 1].minimum(found[1][:, 1])], 1)
+
+
+def best_intervals(path: Tensor, switches: int) -> Tensor:
+    """The most that a path of prefix sums (B, N) can gain over stretches with this many inner ends."""
+    outside, inside = torch.zeros_like(path), path
+    for _ in range(switches):
+        outside, inside = inside.cummax(1).values, path + (outside - path).cummax(1).values
+    return outside[:, -1].maximum(inside[:, -1])
+
+
+def best_generators(noise: Points, classes: Classes, lam: Tensor, rng: np.random.Generator) -> Generator:
+    """(B, 2) one-output generators that raise Σ w (±V f(G) + λ G), by joint ascent over G and f."""
+    V, width, k = classes.V, classes.width, classes.k
+    s1, s2 = stand_in(classes.s1, V, 16), stand_in(classes.s2, V, 30)
+    sizes = [width * (k + 1), width + 1, 2]
+    start = composed_starts(noise, classes, rng)
+    count = start.shape[1] // 2
+    signs = noise.w.new_tensor([V, -V]).repeat_interleave(count)
+
+    def unpack(flat: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        hidden, output, neuron = flat.split(sizes, 2)
+        return hidden.unflatten(2, (width, k + 1)), output, neuron
+
+    def project(flat: Tensor) -> Tensor:
+        return torch.cat([project_l1(part, V).flatten(2) for part in unpack(flat)], 2)
+
+    def climb(rows: slice) -> Tensor:
+        z, w, penalty = noise.x[rows], noise.w[rows], lam[rows, None, None]
+
+        def objective(flat: Tensor) -> tuple[Tensor, Tensor]:
+            hidden, output, neuron = unpack(flat)
+            hidden_pre = preactivations(hidden.flatten(1, 2), z).unflatten(1, (-1, width))
+            units = s2.value(hidden_pre)
+            y = (output[..., None, :-1] @ units)[:, :, 0] + output[..., -1:]
+            pre = torch.addcmul(neuron[..., 1:], neuron[..., :1], y)
+            f = s1.value(pre)
+            by_pre = s1.slope(pre, f) * signs[:, None] * w[:, None]
+            by_y = by_pre * neuron[..., :1] + penalty * w[:, None]
+            by_hidden = (s2.slope(hidden_pre, units) * by_y[:, :, None]).flatten(1, 2) @ with_ones(z)
+            gradient = [
+                (by_hidden.view(hidden.shape) * output[..., :-1, None]).flatten(2),
+                (by_y[:, :, None] @ units.mT)[:, :, 0],
+                torch.stack([by_y.sum(2), (by_pre * y).sum(2), by_pre.sum(2)], 2),
+            ]
+            return weighted_sum(signs[:, None] * f + penalty * y, w), torch.cat(gradient, 2)
+
+        flat, value = ascend(objective, project, start[rows], V / 8, 40)
+        return pick(flat, value.view(-1, 2, count).argmax(2) + torch.arange(2, device=w.device) * count)
+
+    parts = chunks(len(noise), start.shape[1] * width * noise.size // 2, noise.x.device)
+    hidden, output, _ = unpack(torch.cat([climb(rows) for rows in parts]))
+    return Generator(hidden, output[:, :, None])
+
+
+def composed_starts(noise: Points, classes: Classes, rng: np.random.Generator) -> Tensor:
+    """Flat weights (B, 2S, P), the first S for the largest sum and the rest for the smallest.
+
+    Each has the two best single neurons in its hidden layer. Two use just one of them, and two regress on all.
+    """
+    V, width, rows = classes.V, classes.width, len(noise)
+    pool = candidates(classes.s2, V, classes.k, 256).to(noise.x.device)
+    hidden = pool[rng.integers(len(pool), size=(4, width))].repeat(rows, 1, 1, 1)
+    best = best_neurons(noise, classes.s2, V, thorough=False).neurons
+    hidden[:, :, 1 % width], hidden[:, :, 0] = best[:, [1, 0, 1, 1]], best[:, [0, 1, 0, 0]]
+    units = with_ones(
+        classes.s2.value(preactivations(hidden.flatten(1, 2), noise.x)).unflatten(1, (4, width)).mT
+    )
+    ridge = noise.w.new_tensor([1e-2, 1e-4])[:, None, None] * torch.eye(width + 1, device=pool.device)
+    gram = units[:, 2:].mT @ units[:, 2:] / noise.size + ridge
+    regressed = torch.linalg.solve(gram, units[:, 2:].mT @ noise.w[:, None, :, None])[..., 0]
+    single = noise.w.new_zeros(rows, 2, width + 1)
+    single[..., 0], single[..., -1] = 1, -units[:, :2, :, 0].mean(2)
+    single[:, 1] *= -1
+    output = onto_sphere(torch.cat([single, regressed], 1), V)
+    # The neuron starts where it is steepest.
+    bias = 0.0 if classes.s1.odd else min(0.5, V / 4) * math.isfinite(classes.s1.lipschitz)
+    halves = [
+        torch.cat(
+            [hidden.flatten(2), output, output.new_tensor([sign * (V - bias), bias]).expand(rows, 4, 2)], 2
+        )
+        for sign in (1, -1)
+    ]
+    return torch.cat(halves, 1)

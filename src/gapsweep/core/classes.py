@@ -1,0 +1,39 @@
+"""The discriminator and generator classes of one game."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from gapsweep.core.activations import Activation, activation_pair
+from gapsweep.core.setting import Setting
+
+
+@dataclass(frozen=True)
+class Classes:
+    s1: Activation
+    s2: Activation
+    V: float
+    d: int
+    k: int
+    width: int
+
+    @staticmethod
+    def of(setting: Setting) -> Classes:
+        s1, s2 = activation_pair(setting.activation)
+        return Classes(s1, s2, float(setting.V), setting.law.dim, setting.noise_dim, setting.width)
+
+    @property
+    def smooth(self) -> bool:
+        return self.s1.smooth and self.s2.smooth
+
+    @property
+    def scalar(self) -> bool:
+        return self.d == self.k == 1
+
+    @property
+    def cells(self) -> int:
+        """Cells of [0, 1] whose centroids keep the objective within a few 1e-7."""
+        if self.s1.smooth:
+            return 4096 * math.ceil(self.V * max(self.s1.lipschitz, min(self.s2.lipschitz, 0.5)))
+        return 1024 * math.ceil(self.V)

@@ -1,0 +1,82 @@
+"""Fixed sets of neurons that a search scores before it polishes the best."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import Activation, logistic
+from gapsweep.core.networks import onto_sphere
+from gapsweep.core.points import preactivations
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    neurons: Tensor
+    """(J, d+1)."""
+    neighbours: Tensor
+    """(J, few): a neuron that outscores these is a peak."""
+
+
+@lru_cache
+def stand_in(s: Activation, V: float, sharpness: float = 60) -> Activation:
+    """The activation whose gradient guides a search: s itself, or a sharpened sigmoid for step."""
+    return s if s.lipschitz < np.inf else logistic(f"sigmoid × {sharpness / V}", sharpness / V)
+
+
+def candidates(s: Activation, V: float, d: int, count: int) -> Tensor:
+    """Neurons on the ℓ1 sphere, where nearly all optima lie, and mostly sparse in high dimensions."""
+    if d == 1:
+        turn = torch.arange(count, dtype=torch.float64) * (4 / count)
+        return V * torch.stack([(turn - 2).abs() - 1, ((turn + 3) % 4 - 2).abs() - 1], 1)
+    rng = np.random.default_rng(d)
+    used = rng.random((count, d)).argsort(1) <= rng.geometric(0.4, (count, 1)) - 1
+    slopes = rng.laplace(size=(count, d)) * used
+    # Most switch inside the cube; the rest anywhere a generator can reach, or nowhere.
+    spread = rng.choice([0.25, max(V, 1.0), 4 * max(V, 1.0)], (count, 1), p=[0.7, 0.2, 0.1])
+    bias = -(slopes * (0.4 + spread * rng.normal(size=(count, d)))).sum(1, keepdims=True)
+    bias[rng.random(count) < 0.15] = 0
+    axes = np.concatenate([np.eye(d + 1), -np.eye(d + 1)])
+    return onto_sphere(torch.from_numpy(np.concatenate([axes, np.hstack([slopes, bias])])[:count]), V)
+
+
+@lru_cache(maxsize=32)
+def covering(s: Activation, V: float, d: int, device: torch.device) -> Dictionary:
+    """Covers the whole ℓ1 ball, and so suits any point set."""
+    count = 32 * int(np.clip(np.ceil(V * s.lipschitz), 2, 16)) * (1 if d == 1 else 12)
+    sphere = candidates(s, V, d, count)
+    neurons = torch.cat([sphere, *(candidates(s, V, d, count // 4) * scale for scale in (0.35, 0.7))])
+    return Dictionary(neurons.to(device), nearest(torch.cdist(neurons, neurons), d).to(device))
+
+
+@lru_cache(maxsize=32)
+def discriminating(s: Activation, V: float, d: int, size: int, device: torch.device) -> Dictionary:
+    """Neurons that differ most as functions on the cube, up to sign and shift. Every prefix is well spread."""
+    count = max(768, 2 * size)
+    # A ramp wider than it need be can average two errors that a steeper one sees apart.
+    scales = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4) if d == 1 else (0.7,)
+    inner = [candidates(s, V, d, count // 4) * scale for scale in scales if s.lipschitz < np.inf]
+    neurons = torch.cat([candidates(s, V, d, count), *inner])
+    priority = np.where(np.arange(len(neurons)) < count, 1.0, 0.2)
+    rng = np.random.default_rng(d)
+    probes = np.concatenate([rng.random((96, d)), rng.uniform(-V, max(V, 1), (16, d))])
+    emphasis = torch.tensor([1.0] * 96 + [0.15] * 16)
+    features = stand_in(s, V).value(preactivations(neurons[None], torch.from_numpy(probes)[None]))[0]
+    features = (features - features[:, :96].mean(1, keepdim=True)) * emphasis
+    norms = features.square().sum(1)
+    distance = norms[:, None] + norms - 2 * (features @ features.T).abs()
+    # Rounding lets neurons that are the same function tie, so that every machine picks the same one.
+    distance = (distance / distance.max()).round(decimals=12).numpy()
+    chosen = [int(norms.round(decimals=9).argmax())]
+    gap = distance[chosen[0]].copy()
+    while len(chosen) < size:
+        chosen.append(int((gap * priority).argmax()))
+        np.minimum(gap, distance[chosen[-1]], out=gap)
+    among = torch.from_numpy(distance[np.ix_(chosen, chosen)])
+    return Dictionary(neurons[chosen].to(device), nearest(among, d).to(device))
+
+
+def nearest(distance: Tensor, d: int) -> Tensor:
+    return distance.topk(5 if d == 1 else 6, largest=False).indices[:, 1:]

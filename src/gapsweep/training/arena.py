@@ -1,0 +1,189 @@
+"""Rounds of training: find each generator's strongest critics, then descend against them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import RAMP, STEP
+from gapsweep.core.classes import Classes
+from gapsweep.core.compression import binned, chebyshev, clustered, for_neurons
+from gapsweep.core.dictionary import discriminating, stand_in
+from gapsweep.core.integration import uniform_points
+from gapsweep.core.networks import Generator, onto_sphere
+from gapsweep.core.points import Points, chunks, pick
+from gapsweep.core.ramps import ramp_peaks
+from gapsweep.core.search import peaks, polish
+from gapsweep.training.descent import Descent, Surrogate
+from gapsweep.training.problem import Problem
+
+
+@dataclass(frozen=True)
+class Sizes:
+    fixed: int
+    """Dictionary neurons that every step sees."""
+    fresh: int
+    """Critics added each round. As many again are kept from earlier rounds."""
+    scanned: int
+    """Dictionary neurons scored in the search for critics."""
+    polish: int
+    nodes: int
+    """Noise points that every step sees."""
+
+    @staticmethod
+    def of(classes: Classes) -> Sizes:
+        steepness = math.ceil(classes.V * min(1, max(classes.s1.lipschitz, classes.s2.lipschitz)) * 2)
+        if classes.d > 1:
+            return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
+        if classes.smooth:
+            return Sizes(20, 6, 64, 4, min(64, 8 + 4 * steepness) if classes.k == 1 else 128)
+        if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
+            return Sizes(32, 20, 32, 0, 128)
+        return Sizes(32, 20, 384, 5, 128)
+
+
+@dataclass(frozen=True)
+class Runners:
+    """S generators in training for each of B problems. Every field starts with (B, S)."""
+
+    current: Generator
+    critics: Tensor
+    """The working set of neurons: the fixed ones, the fresh ones, then the kept ones."""
+    residuals: Tensor
+    weights: Tensor
+    """The smoothed discriminator's weight on each critic."""
+    damping: Tensor
+    best: Generator
+    value: Tensor
+    """The objective at `best`."""
+
+    def map(self, change: Callable[..., Tensor], *others: Runners) -> Runners:
+        def apply(name: str) -> Tensor | Generator:
+            parts = [getattr(runners, name) for runners in (self, *others)]
+            if isinstance(parts[0], Tensor):
+                return change(*parts)
+            return Generator(change(*(g.hidden for g in parts)), change(*(g.output for g in parts)))
+
+        return Runners(**{name: apply(name) for name in self.__dataclass_fields__})  # type: ignore[arg-type]
+
+    def leaders(self, count: int) -> Runners:
+        order = self.value.argsort(dim=1, stable=True)[:, :count]
+        return self.map(lambda part: pick(part, order))
+
+    @staticmethod
+    def cat(groups: Sequence[Runners], axis: int) -> Runners:
+        return groups[0].map(lambda *parts: torch.cat(parts, axis), *groups[1:])
+
+
+class Arena:
+    """A problem cut down to the working sets on which generators are trained and ranked."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.classes = classes = problem.classes
+        self.lam, self.sizes = problem.lam, Sizes.of(classes)
+        rows, device = len(problem), problem.lam.device
+        self.data = working_data(problem.data.points, classes).expand(rows)
+        noise = problem.noise.points if problem.noise else uniform_points(classes.k, device, 4096)
+        # Starts are fitted by least squares, which needs positive weights.
+        self.start_data = clustered(
+            binned(problem.data.points, 4096) if classes.d == 1 else self.data, 256
+        ).expand(rows)
+        self.start_noise = clustered(noise, 32 if classes.k == 1 else 128).expand(rows)
+        if classes.k == 1 and classes.smooth:
+            noise = chebyshev(noise, 2 * self.sizes.nodes) if noise.size > 2 * self.sizes.nodes else noise
+            coarse = chebyshev(noise, self.sizes.nodes)
+        else:
+            noise = clustered(noise, 512 if classes.k == 1 else 4096)
+            coarse = clustered(noise, self.sizes.nodes)
+        self.noise, self.coarse = noise.expand(rows), coarse.expand(rows)
+        self.dictionary = discriminating(classes.s1, classes.V, classes.d, self.sizes.scanned, device)
+        self.data_means = self.data.means(classes.s1, self.dictionary.neurons)
+
+    def enter(self, starts: Generator) -> Runners:
+        """Runners from generators (B, S), not yet trained."""
+        shape, sizes = starts.hidden.shape[:2], self.sizes
+        critics = self.dictionary.neurons[torch.arange(sizes.fixed + 2 * sizes.fresh) % sizes.scanned]
+        critics = critics.expand(*shape, -1, -1)
+        zeros = critics.new_zeros(critics.shape[:3])
+        ones = critics.new_ones(shape)
+        return self.each(
+            Runners(starts, critics, zeros, zeros, ones, starts, ones * torch.inf), self.criticise
+        )
+
+    def train(self, runners: Runners, hot: float, cold: float, steps: int) -> Runners:
+        """One round, with the temperature falling from `hot` to `cold`."""
+        temperatures = torch.logspace(math.log10(hot), math.log10(cold), steps, dtype=torch.float64)
+        return self.each(
+            runners, lambda flat, owner: self.criticise(self.descend(flat, owner, temperatures), owner)
+        )
+
+    def each(self, runners: Runners, action: Callable[[Runners, Tensor], Runners]) -> Runners:
+        """Apply `action` to flat groups of runners that fit the cache, with each one's problem index."""
+        rows, count = runners.value.shape
+        flat = runners.map(lambda part: part.flatten(0, 1))
+        owner = torch.arange(rows, device=self.lam.device).repeat_interleave(count)
+        weights = flat.current.hidden[0].numel() + flat.current.output[0].numel()
+        elements = max(flat.critics.shape[1] * self.coarse.size, weights**2, self.data.x[0].numel()) // 4
+        parts = [
+            action(flat.map(lambda part, group=group: part[group]), owner[group])
+            for group in chunks(len(owner), elements, owner.device)
+        ]
+        return Runners.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
+
+    def descend(self, runners: Runners, owner: Tensor, temperatures: Tensor) -> Runners:
+        s1, s2, V = self.classes.s1, self.classes.s2, self.classes.V
+        model = Surrogate(
+            stand_in(s1, V),
+            stand_in(s2, V),
+            V,
+            self.lam[owner],
+            self.coarse[owner],
+            runners.critics,
+            runners.residuals,
+        )
+        current, damping, weights = Descent(model, runners.current).run(
+            temperatures.tolist(), runners.damping
+        )
+        if s2 is STEP:
+            current = Generator(onto_sphere(current.hidden, V), current.output)
+        return replace(runners, current=current, damping=damping.clamp(max=1), weights=weights)
+
+    def criticise(self, runners: Runners, owner: Tensor) -> Runners:
+        """Score the current generators, and swap the least used critics for the strongest new ones."""
+        s1, V, sizes = self.classes.s1, self.classes.V, self.sizes
+        law = runners.current.push(self.classes.s2, self.noise[owner])
+        difference = self.data[owner] - law
+        scores = self.data_means[owner] - law.means(s1, self.dictionary.neurons)
+        if s1 is RAMP and self.classes.d == 1:
+            fresh = ramp_peaks(difference, V, sizes.fresh)
+        else:
+            index = peaks(scores.abs(), self.dictionary, sizes.fresh)
+            signs = scores.gather(1, index).sign()
+            fresh = polish(difference, s1, V, self.dictionary.neurons[index], signs, sizes.polish)
+        used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
+        moving = torch.cat([fresh, pick(runners.critics, used)], 1)
+        means = difference.means(s1, moving)
+        value = V * scores.abs().amax(1).maximum(means.abs().amax(1)) - self.lam[owner] * law.centre().mean(1)
+        kept = runners.weights.gather(1, used)
+        return replace(
+            runners,
+            critics=torch.cat([runners.critics[:, : sizes.fixed], moving], 1),
+            residuals=V * torch.cat([scores[:, : sizes.fixed], means], 1),
+            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
+            best=runners.current.where(value < runners.value, runners.best),
+            value=value.fmin(runners.value),
+        )
+
+
+def working_data(data: Points, classes: Classes) -> Points:
+    if classes.d > 2:
+        return data
+    if classes.d == 2:
+        return clustered(data, 4096)
+    if classes.s1.smooth:
+        return for_neurons(data, classes.s1, classes.V)
+    return clustered(binned(data, 2**14), 1024) if classes.s1 is STEP else binned(data, 512)

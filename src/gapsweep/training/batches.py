@@ -1,0 +1,88 @@
+"""Fits of (8) and (9) on samples, solved a batch at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+import torch
+
+from gapsweep.core.classes import Classes
+from gapsweep.core.integration import Rule, data_rule, noise_rule
+from gapsweep.core.laws import draw_data, draw_noise
+from gapsweep.core.lower_bounds import Witness
+from gapsweep.core.networks import Generator
+from gapsweep.core.setting import Setting, Task
+from gapsweep.training.population import Rows, as_rows, population_problem
+from gapsweep.training.problem import Problem, Score, Solution
+from gapsweep.training.solver import solve
+
+Populations = Mapping[float, Mapping[str, np.ndarray]]
+"""Each λ's row from `solve_populations`."""
+
+BATCH_NUMBERS = 2**22
+"""The most numbers that a batch's samples may hold on a CPU."""
+
+
+def split(setting: Setting, tasks: Sequence[Task], device: str) -> list[list[Task]]:
+    """Batches of equal n and m, in which the fits that share a sample lie together."""
+    classes, batches = Classes.of(setting), []
+    scale = 1 if device == "cpu" else 32
+    for (n, m), group in groupby(sorted(tasks, key=lambda t: (t.n, t.m, t.replicate)), lambda t: (t.n, t.m)):
+        members = list(group)
+        if classes.smooth and classes.scalar:
+            n, m = min(n, classes.cells), min(m, classes.cells)
+        most = scale * min(256 if classes.d == 1 else 48, BATCH_NUMBERS // (n * classes.d + m * classes.k))
+        count = -(-len(members) // max(1, most))
+        batches += [
+            members[i * len(members) // count : (i + 1) * len(members) // count] for i in range(count)
+        ]
+    return batches
+
+
+@torch.inference_mode()
+def fit_batch(
+    setting: Setting, populations: Populations, tasks: Sequence[Task], device: torch.device
+) -> Rows:
+    classes, (_, n, m, _) = Classes.of(setting), tasks[0]
+
+    @cache
+    def data(replicate: int) -> Rule:
+        return data_rule(draw_data(setting.law, setting.seed, n, replicate), classes, device)
+
+    @cache
+    def noise(replicate: int) -> Rule:
+        return noise_rule(draw_noise(classes.k, setting.seed, m, replicate), classes, device)
+
+    def from_populations(name: str) -> torch.Tensor:
+        return torch.tensor(np.stack([populations[task.lam][name] for task in tasks]), device=device)
+
+    problem = Problem(
+        classes,
+        torch.tensor([task.lam for task in tasks], dtype=torch.float64, device=device),
+        Rule.stack([data(task.replicate) for task in tasks]),
+        Rule.stack([noise(task.replicate) for task in tasks]) if m else None,
+    )
+    warm = Generator(from_populations("start_hidden"), from_populations("start_output"))
+    witness = Witness(from_populations("witness_neurons"), from_populations("witness_weights"))
+    solution = solve(problem, warm, witness, setting.effort, setting.seed)
+    on_population = rescore(population_problem(setting, problem.lam), solution, from_populations("value"))
+    return as_rows(solution, on_population, data_mean=problem.data.points.centre().mean(1))
+
+
+def rescore(population: Problem, solution: Solution, optimum: torch.Tensor) -> Score:
+    """Score fitted generators on the population, most carefully those that may take its optimum's place."""
+    score = population.score(solution.generator, solution.critics, thorough=False, work=2**11)
+    classes = population.classes
+    if classes.d == 1 and (classes.s1.lipschitz < np.inf or classes.s2 is classes.s1):
+        return score
+    (rows,) = torch.where(score.value(population.lam) < optimum + 1e-3 * classes.V)
+    if len(rows) and population.worth_refining:
+        critics = None if solution.critics is None else solution.critics[rows]
+        careful = population[rows].score(solution.generator[rows], critics)
+        parts = ("distance", "distance_upper", "mean")
+        return replace(
+            score, **{p: getattr(score, p).index_copy(0, rows, getattr(careful, p)) for p in parts}
+        )
+    return score

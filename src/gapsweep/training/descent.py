@@ -1,0 +1,186 @@
+"""Damped Gauss-Newton steps on the smoothed objective, accepted or rejected per generator.
+
+The loss is τ ln Σ_j 2 cosh(r_j / τ) − λ Q avg(G), where r_j = target_j − V · Q f_j(G) over a working set
+of neurons. Each row of weights is V (π⁺ − π⁻) with (π⁺, π⁻) on a simplex, and steps are taken in √π, so that
+no projection is needed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import Activation
+from gapsweep.core.networks import Generator
+from gapsweep.core.points import Points, preactivations, weighted_sum, with_ones
+
+SHARE_FLOOR = 1e-9
+"""A share of the budget never falls below this, so that a weight at zero can grow again."""
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """The objective as the steps see it, for R generators."""
+
+    s1: Activation
+    s2: Activation
+    V: float
+    lam: Tensor
+    """(R,)."""
+    noise: Points
+    neurons: Tensor
+    """(R, J, d+1)."""
+    residuals: Tensor
+    """(R, J): the true r at the starting generators. Matching it there cancels most of the coarse rule's error."""
+
+
+class Pass(NamedTuple):
+    """One evaluation of the surrogate."""
+
+    hidden_pre: Tensor
+    hidden_units: Tensor
+    pre: Tensor
+    units: Tensor
+    residuals: Tensor
+    mean: Tensor
+
+
+class Descent:
+    def __init__(self, model: Surrogate, generator: Generator) -> None:
+        self.model = model
+        self.shapes = generator.hidden.shape[1:], generator.output.shape[1:]
+        self.sizes = [shape.numel() for shape in self.shapes]
+        rows = [torch.arange(shape[0]).repeat_interleave(shape[1]) for shape in self.shapes]
+        row = torch.cat([rows[0], rows[1] + self.shapes[0][0]]).to(generator.hidden.device)
+        self.same_row = (row[:, None] == row).to(generator.hidden.dtype)
+        self.sides = generator.hidden.new_tensor([[1.0], [-1.0]])
+        self.weighted_noise = (with_ones(model.noise.x) * model.noise.w[..., None]).mT.contiguous()
+        weights = torch.cat([generator.hidden.flatten(1), generator.output.flatten(1)], 1)[:, None] / model.V
+        slack = (1 - self.row_sums(weights.abs())).clamp(min=0) / (2 * self.same_row.sum(0))
+        self.shares = self.normalised((self.sides * weights).clamp(min=0) + slack)
+        self.targets = torch.zeros_like(model.residuals)
+        self.targets = model.residuals - self.evaluate(generator).residuals
+
+    def row_sums(self, values: Tensor) -> Tensor:
+        """Sums of (R, S, P) over S and over each row of weights, repeated along the row: (R, 1, P)."""
+        return values.sum(1, keepdim=True) @ self.same_row.expand(len(values), -1, -1)
+
+    def normalised(self, shares: Tensor) -> Tensor:
+        shares = shares.clamp(min=SHARE_FLOOR)
+        return shares / self.row_sums(shares)
+
+    def generator(self, shares: Tensor) -> Generator:
+        parts = (self.model.V * (shares[:, 0] - shares[:, 1])).split(self.sizes, 1)
+        return Generator(*(part.unflatten(1, shape) for part, shape in zip(parts, self.shapes, strict=True)))
+
+    def evaluate(self, generator: Generator) -> Pass:
+        model = self.model
+        hidden_pre = preactivations(generator.hidden, model.noise.x)
+        hidden_units = model.s2.value(hidden_pre)
+        y = torch.baddbmm(generator.output[..., -1:], generator.output[..., :-1], hidden_units)
+        pre = preactivations(model.neurons, y.mT)
+        units = model.s1.value(pre)
+        residuals = self.targets.sub(weighted_sum(units, model.noise.w), alpha=model.V)
+        return Pass(hidden_pre, hidden_units, pre, units, residuals, (y.mean(1) * model.noise.w).sum(1))
+
+    def smoothed(self, residuals: Tensor, mean: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+        """The loss (R,), and the softmax weights (R, 2, J) of +r and −r."""
+        top = residuals.abs().amax(1)
+        # The clamp keeps clear of denormal numbers, which are very slow.
+        mass = ((self.sides * residuals[:, None] - top[:, None, None]) / temperature).clamp_(min=-60).exp_()
+        total = mass.sum((1, 2))
+        return top + temperature * total.log() - self.model.lam * mean, mass / total[:, None, None]
+
+    def derivatives(self, generator: Generator, at: Pass) -> tuple[Tensor, Tensor]:
+        """∂r/∂weights (R, J, P) and ∂(Q avg G)/∂weights (R, P)."""
+        model = self.model
+        outer = generator.output[..., :-1]
+        d, width = outer.shape[1:]
+        hidden_slopes = model.s2.slope(at.hidden_pre, at.hidden_units)
+        w = model.noise.w[:, None]
+        if d == 1:
+            hidden_slopes = hidden_slopes * outer.mT
+        features = torch.cat(
+            [
+                (hidden_slopes[:, :, None] * self.weighted_noise[:, None]).flatten(1, 2),
+                at.hidden_units * w,
+                w,
+            ],
+            1,
+        )
+        moments = model.s1.slope(at.pre, at.units) @ features.mT
+        slopes = -model.V * model.neurons[..., :-1]
+        if d == 1:
+            return moments.mul_(slopes), features.sum(2)
+
+        def chain(moments: Tensor, slopes: Tensor) -> Tensor:
+            inner, last = moments.split([self.sizes[0], width + 1], 2)
+            inner = inner.unflatten(2, self.shapes[0]) * (slopes @ outer)[..., None]
+            return torch.cat([inner.flatten(2), (slopes[..., None] * last[:, :, None]).flatten(2)], 2)
+
+        return chain(moments, slopes), chain(features.sum(2)[:, None], torch.full_like(slopes[:, :1], 1 / d))[
+            :, 0
+        ]
+
+    def run(self, temperatures: list[float], damping: Tensor) -> tuple[Generator, Tensor, Tensor]:
+        """One step per temperature. Returns the generators, the damping and the neurons' weights."""
+        V, lam, shares = self.model.V, self.model.lam[:, None], self.shares
+        generator = self.generator(shares)
+        at = self.evaluate(generator)
+        residuals, mean = at.residuals, at.mean
+        jacobian, mean_gradient = self.derivatives(generator, at)
+        for temperature in temperatures:
+            loss, mass = self.smoothed(residuals, mean, temperature)
+            pull = (mass[:, 0] - mass[:, 1])[:, None] @ jacobian
+            gradient = pull - (lam * mean_gradient)[:, None]
+            weighted = jacobian * (mass.sum(1) / temperature)[..., None]
+            curvature = (weighted.mT @ jacobian).addcmul_(pull.mT, pull / temperature, value=-1)
+
+            # The map from √π has curvature of its own, which holds a weight that wants to be zero at zero.
+            signed = self.sides * gradient
+            stiffness = (
+                (signed - self.row_sums(shares * signed)).abs_().mul_(3 * V).add_(damping[:, None, None])
+            )
+            freedom = shares / stiffness
+            lean, total = freedom[:, :1] - freedom[:, 1:], self.row_sums(freedom)
+            metric = (lean.mT * (lean / -total)).mul_(self.same_row)
+            metric.diagonal(dim1=1, dim2=2).add_(freedom.sum(1))
+            system = (curvature @ metric).mul_(4 * V * V)
+            system.diagonal(dim1=1, dim2=2).add_(1)
+            factors, pivots, _ = torch.linalg.lu_factor_ex(system)
+
+            def moved(force: Tensor) -> tuple[Tensor, Tensor]:
+                solved = torch.linalg.lu_solve(factors, pivots, force.mT).mT
+                change = (self.row_sums(lean * solved) / total - self.sides * solved) * (2 * V) / stiffness
+                linear = 2 * V * (self.sides * shares * change).sum(1, keepdim=True)
+                return self.normalised(shares * (1 + change).square_()), linear
+
+            # The valleys are narrow and curved: a second solve cancels the first step's departure from its line.
+            trial, linear = moved(gradient)
+            bent = self.evaluate(self.generator(trial)).residuals - residuals - (linear @ jacobian.mT)[:, 0]
+            along = ((mass[:, 0] - mass[:, 1]) * bent).sum(1) / temperature
+            trial, _ = moved(gradient + bent[:, None] @ weighted - along[:, None, None] * pull)
+
+            generator = self.generator(trial)
+            at = self.evaluate(generator)
+            gain = loss - self.smoothed(at.residuals, at.mean, temperature)[0]
+            accept = gain > 0
+            good = gain > -0.25 * (gradient * linear).sum((1, 2))
+            damping = (damping * torch.where(good, 0.4, torch.where(accept, 1.0, 5.0))).clamp(1e-9, 1e6)
+            new_jacobian, new_gradient = self.derivatives(generator, at)
+            keep = accept[:, None]
+            shares, jacobian = (
+                trial.where(keep[..., None], shares),
+                new_jacobian.where(keep[..., None], jacobian),
+            )
+            residuals, mean_gradient = (
+                at.residuals.where(keep, residuals),
+                new_gradient.where(keep, mean_gradient),
+            )
+            mean = at.mean.where(accept, mean)
+        self.shares = shares
+        mass = self.smoothed(residuals, mean, temperatures[-1])[1]
+        return self.generator(shares), damping, mass[:, 0] - mass[:, 1]

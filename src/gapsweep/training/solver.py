@@ -1,0 +1,143 @@
+"""Solve a batch of min-max problems: search over generators, then score and bracket the best."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import STEP
+from gapsweep.core.distances import STUDY_WORK
+from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discriminator, from_mean
+from gapsweep.core.networks import Generator, shrink_l1
+from gapsweep.core.points import pick
+from gapsweep.core.search import best_neurons
+from gapsweep.training.arena import Arena, Runners
+from gapsweep.training.problem import Attempt, Problem, Solution
+from gapsweep.training.race import TEAMS, plan_for, run_team
+from gapsweep.training.staircase import Stairs
+from gapsweep.training.starts import collapsed
+
+LADDER = (0.0, 0.15, 0.4, 0.8)
+"""Values of λ whose generators start every other λ. It is fixed, so no result depends on a study's grid."""
+
+
+def solve(
+    problem: Problem,
+    warm: Generator | None,
+    witness: Witness,
+    effort: float,
+    seed: int,
+    work: int = STUDY_WORK,
+) -> Solution:
+    """`warm` (B, S) are generators to start from, dealt to the teams in turn."""
+    classes, lam = problem.classes, problem.lam
+    found = attempt(problem, warm, effort, seed)
+    teams = Generator(shrink_l1(found.teams.hidden, classes.V), shrink_l1(found.teams.output, classes.V))
+    score = problem.score(teams[:, 0], found.critics, problem.worth_refining, work)
+    value = score.value(lam)
+    mean = problem.data.points.centre().mean(1)
+    lower = found.lower.maximum(from_mean(classes, mean, lam) - lam * problem.data.shift)
+    lower = lower.maximum(witness.lower(classes, problem.data, lam)).minimum(value)
+    error = (found.doubt + (value - found.values[:, 0]).abs()).minimum(value - lower)
+    if problem.noise is None and not classes.scalar:
+        other_rule = problem.score(teams[:, 0], found.critics, thorough=False, work=0, seed=1)
+        error = error + 3 * (other_rule.value(lam) - value).abs()
+    return Solution(
+        teams, score, value, lower, score.upper(lam).maximum(value), error, found.critics, witness
+    )
+
+
+def solve_cold(problem: Problem, effort: float, seed: int, work: int = STUDY_WORK) -> Solution:
+    """Solve without warm starts, for problems that share their data and noise and differ in λ."""
+    effort *= 16 if problem.classes.d == 1 else 4
+    warm = None
+    if not has_exact_stairs(problem):
+        rungs = attempt(
+            replace(problem, lam=problem.lam.new_tensor(LADDER)), None, effort / 2, seed + 1
+        ).teams
+        # Each team inherits from one team of every rung, so that the teams stay independent.
+        stuck = collapsed(problem.classes, problem.lam[:1]).expand(TEAMS)
+        warm = Generator.cat([rungs.reshape(-1), stuck]).expand(len(problem), -1)
+    return solve(problem, warm, best_witness(problem.classes, problem.data, problem.lam), effort, seed, work)
+
+
+def has_exact_stairs(problem: Problem) -> bool:
+    return problem.classes.scalar and problem.classes.s1 is problem.classes.s2 is STEP
+
+
+def attempt(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
+    if has_exact_stairs(problem):
+        return climb_stairs(problem, effort, seed)
+    result = collapse(problem)
+    # Where the lower bound meets the collapsed generator's value, there is nothing to train.
+    (rows,) = torch.where(result.doubt > 1e-8)
+    if len(rows):
+        raced = race(problem[rows], None if warm is None else warm[rows], effort, seed)
+        assert raced.critics is not None
+        assert result.critics is not None
+        result = replace(result, critics=result.critics.expand(-1, raced.critics.shape[1], -1).clone())
+        result.teams.hidden[rows], result.teams.output[rows] = raced.teams.hidden, raced.teams.output
+        result.values[rows], result.doubt[rows] = raced.values, raced.doubt
+        result.critics[rows] = raced.critics  # type: ignore[index]
+    return result
+
+
+def collapse(problem: Problem) -> Attempt:
+    """G ≡ V, with the lower bound that its best critic gives."""
+    classes, lam = problem.classes, problem.lam
+    teams = Generator.cat([collapsed(classes, lam)[:, None]] * TEAMS, 1)
+    if classes.s1 is STEP:
+        unknown = torch.full_like(lam, torch.inf)
+        return Attempt(
+            teams,
+            unknown[:, None].repeat(1, TEAMS),
+            unknown,
+            -unknown,
+            lam.new_ones(len(lam), 1, classes.d + 1),
+        )
+    difference = problem.data.points.expand(len(lam)) - corner(classes, lam)
+    found = best_neurons(difference, classes.s1, classes.V, thorough=classes.s1.smooth)
+    which = found.means.abs().argmax(1, keepdim=True)
+    critic, value = pick(found.neurons, which), classes.V * (found.largest - lam)
+    lower = from_discriminator(classes, problem.data, lam, critic, found.means.gather(1, which).sign())
+    doubt = (value - lower - problem.data.slack).clamp(min=0)
+    return Attempt(teams, value[:, None].repeat(1, TEAMS), doubt, lower, critic)
+
+
+def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
+    classes, arena, plan = problem.classes, Arena(problem), plan_for(problem.classes).scaled(effort)
+    ready_made = [collapsed(classes, problem.lam)[:, None]]
+    if classes.d == 1 and classes.s2 is STEP:
+        ready_made.append(climb_stairs(problem, 1, seed).teams[:, :1])
+    fallback = arena.enter(Generator.cat(ready_made, 1)).leaders(1)
+    winners, gains = [], []
+    for team in range(TEAMS):
+        starts = None if warm is None else warm[:, team::TEAMS]
+        winner, gain = run_team(arena, starts, plan, np.random.default_rng([seed, team]))
+        winners.append(Runners.cat([winner, fallback], 1).leaders(1))
+        gains.append(gain * (winner.value <= fallback.value))
+    unranked = Runners.cat(winners, 1)
+    ranked = unranked.leaders(TEAMS)
+    still_gaining = torch.cat(gains, 1).gather(1, unranked.value.argmin(1, keepdim=True))[:, 0]
+    doubt = disagreement(ranked.value) + 2 * still_gaining
+    return Attempt(ranked.best, ranked.value, doubt, torch.full_like(doubt, -torch.inf), ranked.critics[:, 0])
+
+
+def climb_stairs(problem: Problem, effort: float, seed: int) -> Attempt:
+    stairs = Stairs(problem)
+    tightest = stairs.tightest()
+    first, *rest = (
+        stairs.search(tightest, round(2 * effort**0.75), np.random.default_rng([seed, team]))
+        for team in range(TEAMS)
+    )
+    chains = sum(rest, first).leaders(TEAMS)
+    lower = stairs.lower(tightest[:, :1]) - 2 * problem.data.slack * (1 + problem.lam)
+    return Attempt(
+        stairs.generator(chains, problem.classes.k), chains.value, disagreement(chains.value), lower
+    )
+
+
+def disagreement(values: Tensor) -> Tensor:
+    """How far the best of the teams' sorted values (B, T) may be above the minimum."""
+    return values[:, -1] - values[:, 0]
