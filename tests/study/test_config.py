@@ -29,6 +29,7 @@ def load(folder, text, name="my.yaml"):
         CLEAN.replace("0.1, 1", "1.0, .1, 1"),
         CLEAN + "bounds:\nname:\n",
         "---\n" + CLEAN.replace("\n", "  \r\n"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
     ],

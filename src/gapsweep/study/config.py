@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -30,6 +31,7 @@ def canonical_activation(name: str) -> str:
 
 
 def safe_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(NAME_PATTERN, name):
         raise ValueError(
             "it names a folder, so use up to 80 letters, digits, '_', '-' and '.', "

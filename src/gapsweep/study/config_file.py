@@ -50,9 +50,10 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise InputError(f"there is no config file {path}; `gapsweep init` writes one")
     if path.stat().st_size > limits.CONFIG_BYTES:
         raise InputError(f"{path} is over {limits.CONFIG_BYTES:,} bytes, too large to be a config")
+    text = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         with warnings.catch_warnings(action="ignore"):
-            documents = [d for d in YAML(typ="safe", pure=True).load_all(path.read_bytes()) if d is not None]
+            documents = [d for d in YAML(typ="safe", pure=True).load_all(text) if d is not None]
     except DuplicateKeyError as error:
         line = error.problem_mark.line + 1
         key = str(error.problem).split('"')[1]

@@ -1,5 +1,6 @@
 """Building blocks of the config's models, which take values as people type them."""
 
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -48,7 +49,7 @@ def as_list(value: Any) -> Any:
 
 
 def as_word(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
 Numeric = BeforeValidator(as_number)
