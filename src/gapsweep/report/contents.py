@@ -17,8 +17,8 @@ SECTIONS = {
     "convergence": "Convergence",
     "maps": "Maps",
     "slack": "Slack",
-    "effects": "Settings and collapse",
-    "generated": "Generated data",
+    "effects": "Settings",
+    "generated": "Fit",
     "solver": "Solver",
 }
 

@@ -12,12 +12,25 @@ from xml.etree import ElementTree
 import pandas as pd
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
-from pylatexenc.latexencode import UnicodeToLatexEncoder
+from pylatexenc.latexencode import (
+    RULE_DICT,
+    UnicodeToLatexConversionRule,
+    UnicodeToLatexEncoder,
+    get_builtin_uni2latex_dict,
+)
 
 MATHML_ATTRIBUTES = {"mathvariant", "stretchy", "fence", "form", "width", "linethickness", "accent"}
 RELATIONS = ("≤", "≥", "=")
+# The library's macros for other scripts need packages that a paper may not load, so those become code points.
+LATEX_CHARACTERS = re.compile("[ -ňŊ-žΑ-Ωα-ω–—‘’“”†…ℓ→−∘√∞≈≠≤≥]")
+LATEX_MACROS = {
+    code: macro for code, macro in get_builtin_uni2latex_dict().items() if LATEX_CHARACTERS.match(chr(code))
+}
 LATEX_ENCODER = UnicodeToLatexEncoder(
-    replacement_latex_protection="braces-all", unknown_char_policy="unihex", unknown_char_warning=False
+    conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, LATEX_MACROS)],
+    replacement_latex_protection="braces-all",
+    unknown_char_policy="unihex",
+    unknown_char_warning=False,
 )
 
 
@@ -39,6 +52,13 @@ def math_tree(latex: str) -> ElementTree.Element:
     for element in root.iter():
         element.text = element.text and html.unescape(element.text)
         element.attrib = {name: value for name, value in element.items() if name in MATHML_ATTRIBUTES}
+        # Where a browser's defaults differ from TeX's.
+        if element.text == "|":
+            element.attrib |= {"lspace": "0", "rspace": "0"}
+        elif element.text == "*":
+            element.text = "∗"
+        elif element.text in ("Δ", "Π"):
+            element.set("mathvariant", "normal")
     return root
 
 
@@ -70,7 +90,11 @@ def wrapping_mathml(latex: str) -> Markup:
 
 
 def to_html(prose: str) -> Markup:
-    return Markup().join(mathml(piece) if is_math else escape(piece) for is_math, piece in pieces(prose))
+    page = "".join(mathml(piece) if is_math else escape(piece) for is_math, piece in pieces(prose))
+    # A line would otherwise break between a formula and its punctuation.
+    return Markup(
+        re.sub(r"<math>(?:(?!</math>).)*</math>[.,;:)]+", r'<span class="whole">\g<0></span>', page)
+    )
 
 
 def to_latex(prose: str) -> str:

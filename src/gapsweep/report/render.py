@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from gapsweep.report import wording
 from gapsweep.report.markup import to_html, to_latex, wrapping_mathml
 from gapsweep.report.tables import claims
 
@@ -29,7 +30,7 @@ def page(**context: Any) -> str:
         "prose": to_html,
         "formula": wrapping_mathml,
         "verdict_words": claims.verdict_words,
-        "looseness": claims.looseness,
+        "number": wording.number,
         "remarks": claims.remarks,
     }
     # Browsers need a font with a MATH table to set a radical, and many machines have none.

@@ -15,7 +15,7 @@ def rms(values: np.ndarray) -> Estimate:
 def rms_ratio(top: np.ndarray, bottom: np.ndarray) -> Estimate:
     """rms(top) / rms(bottom) over the replicates that both have.
 
-    The interval is Student's on the logarithm, with the jackknife's standard error. Leaving out the
+    The interval is Student's on the logarithm, with the jackknife's bias and standard error. Leaving out the
     same replicate from both keeps the pairing, so what the two share cancels.
     """
     present = np.isfinite(top) & np.isfinite(bottom)
@@ -27,9 +27,10 @@ def rms_ratio(top: np.ndarray, bottom: np.ndarray) -> Estimate:
         centre = np.sum(left_out, -1, where=present) / size
         variance = np.sum((left_out - centre[..., None]) ** 2, -1, where=present) * (size - 1) / size
         reach = stdtrit(size - 1, 0.975) * np.sqrt(variance)
+        bias = np.clip((size - 1) * (centre - np.log(value)), -reach, reach)
     # Two replicates can give an interval of hundreds of decades, which says nothing and overflows.
-    factor = np.exp(np.where(reach < 50, reach, np.nan))
-    return value, value / factor, value * factor
+    reach = np.where(reach < 50, reach, np.nan)
+    return value, value * np.exp(-bias - reach), value * np.exp(-bias + reach)
 
 
 def mean(values: np.ndarray) -> Estimate:

@@ -21,9 +21,10 @@ from matplotlib.ticker import NullLocator
 
 from gapsweep.report import wording
 from gapsweep.report.figures.style import FULL_WIDTH, THEME
-from gapsweep.report.study import Study
+from gapsweep.report.study import GRID_AXES, Study
 
 Legend = dict[str, Artist]
+ITALICS = {r"\lambda": "𝜆", "V": "𝑉", "H": "𝐻", "n": "𝑛", "m": "𝑚"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def facets(
     figure, grid = panels(len(rows), len(columns), height, sharex=True, sharey=True)
     parts = []
     for (i, j), axes in np.ndenumerate(grid):
-        axes.set_title(wording.setting({row: rows[i], column: columns[j]}))
+        place = {row: rows[i], column: columns[j]}
+        # A fixed height spares matplotlib a search for one at every draw.
+        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}), y=1)
         parts.append((axes, frame[(frame[row] == rows[i]) & (frame[column] == columns[j])]))
     return figure, parts
 
@@ -112,12 +115,17 @@ def decades(axis: Axis, low: float, high: float) -> tuple[float, float]:
     return 10**bottom, 10**top
 
 
+def lettered(label: str) -> str:
+    """The label with one-letter formulas as italic characters, since matplotlib parses formulas slowly."""
+    return re.sub(r"(?<!\\)\$(\\lambda|[VHnm])\$", lambda match: ITALICS[match[1]], label)
+
+
 def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:
     """A legend under the panels, in as few rows as fit, for which the figure grows."""
     for rows in range(1, len(entries) + 1):
         legend = figure.legend(
             list(entries.values()),
-            list(entries),
+            list(map(lettered, entries)),
             loc="outside lower center",
             ncols=math.ceil(len(entries) / rows),
         )
@@ -133,6 +141,9 @@ def shortened(text: str, at_most: int = 28) -> str:
 
 def settle(figure: Figure) -> None:
     """Lay the figure out once, which would otherwise be repeated for each format."""
+    for axes in figure.axes:
+        for label in (axes.title, axes.xaxis.label, axes.yaxis.label):
+            label.set_text(lettered(label.get_text()))
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)

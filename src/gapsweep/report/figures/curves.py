@@ -1,17 +1,22 @@
 """Quantities against a grid axis on a logarithmic scale, with what such a scale cannot show marked."""
 
 from collections.abc import Mapping
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from gapsweep.report.figures.canvas import Legend, decades
 from gapsweep.report.figures.style import INK, Series
 
 SMALLEST_SHOWN = 1e-10
 """Values below this are rounding, and would squeeze the rest of the axis."""
+GUTTER = 0.07
+"""The share of the axis, at its foot, that is kept for values which the scale cannot show."""
 UNRESOLVED = "unresolved: solver noise"
 BELOW_AXIS = "below the axis"
 NOT_POSITIVE = "zero or negative"
@@ -19,67 +24,71 @@ MARKS = {UNRESOLVED: "o", BELOW_AXIS: "v", NOT_POSITIVE: "x"}
 
 
 def value_range(frame: pd.DataFrame, series: Mapping[str, Series]) -> tuple[float, float]:
-    """The measurements and bounds in full, and the solver's error down to a hundredth of the least gap."""
+    """The resolved measurements in full, and all else down to a thirtieth of the least of them."""
     usable = frame[np.isfinite(frame.value) & (frame.value > SMALLEST_SHOWN)]
     if usable.empty:
         return 1e-3, 1.0
-    usable = usable.reindex(columns=["series", "value", "lower", "upper"])
-    measured = usable[usable.series.map(lambda name: bool(series[name].marker)).astype(bool)]
-    anchor = measured if len(measured) else usable
-    low = max(usable.value.min(), anchor.value.min() / 100)
+    usable = usable.reindex(columns=["series", "value", "lower", "upper", "resolved"])
+    anchor = usable[usable.resolved & usable.series.isin([name for name in series if series[name].marker])]
+    anchor = anchor if len(anchor) else usable
+    low = usable.value[usable.value >= anchor.value.min() / 30].min()
     # Intervals from two or three replicates span many decades, and are cut off rather than followed.
-    low = min(low, np.fmax(anchor.lower, anchor.value / 3).min())
-    return low, max(usable.value.max(), np.fmin(anchor.upper, anchor.value * 3).max())
+    low = min(low, np.fmax(anchor.lower.fillna(anchor.value), anchor.value / 3).min())
+    high = np.fmin(anchor.upper.fillna(anchor.value), anchor.value * 3).max()
+    return low, min(max(usable.value.max(), high), 1e100)
 
 
 def scale_values(axes: Axes, frame: pd.DataFrame, series: Mapping[str, Series]) -> None:
-    decades(axes.yaxis, *value_range(frame, series))
+    low, high = value_range(frame, series)
+    decades(axes.yaxis, low * min(low / high, 0.1) ** GUTTER, high)
+
+
+def height(axes: Axes, share: float) -> float:
+    bottom, top = axes.get_ylim()
+    return bottom * (top / bottom) ** share
 
 
 def draw_curves(axes: Axes, frame: pd.DataFrame, x: str, series: Mapping[str, Series]) -> Legend:
     """Draw each series of `frame` on axes whose limits are set, and return the legend's entries."""
     legend: Legend = {}
     axes.grid(axis="y")
-    for order, (name, style) in enumerate(series.items()):
+    in_gutter = list(frame.series[frame.value < height(axes, GUTTER)].unique())
+    for name, style in series.items():
         rows = frame[frame.series == name]
         if rows.value.notna().any():
-            legend |= draw_curve(axes, rows[x].to_numpy(), rows, style, order)
+            shift = 5 * (in_gutter.index(name) - (len(in_gutter) - 1) / 2) if name in in_gutter else 0
+            legend |= draw_curve(axes, rows[x].to_numpy(), rows, style, shift)
     return legend
 
 
-def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, order: int = 0) -> Legend:
-    bottom, top = axes.get_ylim()
-    value, resolved = rows.value.to_numpy(float), rows.resolved.to_numpy(bool)
-    inside = np.isfinite(value) & (value >= bottom)
+def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shift: float = 0) -> Legend:
+    """One series. Its marks in the gutter move `shift` points sideways, clear of the other series'."""
+    value, resolved, floor = rows.value.to_numpy(float), rows.resolved.to_numpy(bool), height(axes, GUTTER)
+    inside = np.isfinite(value) & (value >= floor)
     trusted = inside & resolved
-    layer = 3 + order / 100 if style.marker else 2
-    (line,) = axes.plot(
-        x,
-        np.where(trusted, value, np.nan),
-        color=style.colour,
-        linestyle=style.dashes,
-        marker=style.marker,
-        markersize=style.size,
-        zorder=layer,
+    look: dict[str, Any] = {"color": style.colour, "zorder": style.layer}
+    line: dict[str, Any] = {"linestyle": style.dashes, "linewidth": style.thickness, "marker": style.marker}
+    legend: Legend = {}
+    (legend[style.label],) = axes.plot(
+        x, np.where(trusted, value, np.nan), markersize=style.size, **line, **look
     )
-    legend: Legend = {style.label: line}
-    if style.marker and "lower" in rows:
-        low, high = np.fmax(rows.lower.to_numpy(float), bottom), rows.upper.to_numpy(float)
-        bars = trusted & np.isfinite(high)
-        axes.vlines(x[bars], low[bars], high[bars], color=style.colour, linewidth=0.8, zorder=layer)
-    if not style.marker:
-        # A line through one point would be invisible.
-        lone = trusted & ~np.r_[trusted[1:], False] & ~np.r_[False, trusted[:-1]]
-        axes.plot(x[lone], value[lone], "_", color=style.colour, markersize=9, markeredgewidth=1.2)
-    edge = np.full_like(value, bottom * (top / bottom) ** 0.03)
-    for meaning, chosen, heights, marker in (
-        (UNRESOLVED, inside & ~resolved, value, style.marker or "o"),
-        (BELOW_AXIS, (value > 0) & (value < bottom), edge, MARKS[BELOW_AXIS]),
-        (NOT_POSITIVE, value <= 0, edge, MARKS[NOT_POSITIVE]),
-    ):
+    if style.marker and "lower" in rows and (bars := trusted & rows.upper.notna().to_numpy()).any():
+        low, high = np.fmax(rows.lower.to_numpy(float), floor), rows.upper.to_numpy(float)
+        axes.vlines(x[bars], low[bars], high[bars], linewidth=0.8 * style.thickness, **look)
+    # A line through one point would be invisible.
+    lone = trusted & ~np.r_[trusted[1:], False] & ~np.r_[False, trusted[:-1]]
+    if not style.marker and lone.any():
+        axes.plot(x[lone], value[lone], "_", markersize=9, markeredgewidth=1.2, **look)
+
+    look |= {"linestyle": "", "markerfacecolor": "white"}
+    if (noise := inside & ~resolved).any():
+        axes.plot(x[noise], value[noise], marker=style.marker, markersize=style.size, **look)
+        legend[UNRESOLVED] = mark(MARKS[UNRESOLVED])
+    for meaning, chosen in ((BELOW_AXIS, (value > 0) & (value < floor)), (NOT_POSITIVE, value <= 0)):
         if chosen.any():
-            hollow = {"linestyle": "", "markerfacecolor": "white", "markersize": style.size, "zorder": layer}
-            axes.plot(x[chosen], heights[chosen], marker=marker, color=style.colour, **hollow)  # type: ignore[arg-type]
+            shifted = offset_copy(axes.transData, cast(Figure, axes.figure), shift, units="points")
+            foot = np.full(chosen.sum(), height(axes, GUTTER / 2))
+            axes.plot(x[chosen], foot, marker=MARKS[meaning], markersize=3.4, transform=shifted, **look)
             legend[meaning] = mark(MARKS[meaning])
     return legend
 

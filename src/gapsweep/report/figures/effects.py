@@ -1,5 +1,8 @@
 """The gap against λ, V and the activation, always above the quality of the fit that it belongs to."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,27 +10,45 @@ from matplotlib.patches import Patch
 
 from gapsweep.report import wording
 from gapsweep.report.effects import collapsed
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
-from gapsweep.report.figures.curves import draw_curve, draw_curves, mark, ordered, scale_values
+from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say
+from gapsweep.report.figures.curves import (
+    GUTTER,
+    draw_curve,
+    draw_curves,
+    height,
+    mark,
+    ordered,
+    scale_values,
+)
 from gapsweep.report.figures.series import measured
-from gapsweep.report.figures.style import INK, SERIES, SHAPES, WINE, Series
+from gapsweep.report.figures.style import INK, SERIES, SHAPES, SLANTED, WINE, Series
 from gapsweep.report.study import Model, Study, pick, tidy
 
-BAND = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
+BAND: dict[str, Any] = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
 GAP_LABEL, DISTANCE_LABEL = "rms gap", "distance from the data"
+FEWEST_JOINED = 7
+"""Lines through fewer values of λ would pass off the jump at collapse as a slope."""
+
+
+def styled(name: str, joined: bool) -> Series:
+    style = SERIES[name]
+    if joined:
+        return replace(style, size=3, thickness=1.1)
+    return replace(style, dashes="", marker=style.marker or "_", size=style.size if style.marker else 10)
 
 
 def against_lambda(study: Study, model: Model) -> Chart | None:
-    if not study.varies("lam"):
-        return None
     selection = {**model.selection, "V": study.shown["V"], **study.held}
-    gap_series = {name: SERIES[name] for name in ("gap_nm", "prediction_rms", "solver_error")}
-    fit_series = {"fit_distance": SERIES["fit_distance"]}
+    if not study.varies("lam") or not pick(study.finished, selection).any():
+        return None
+    joined = len(study.values("lam")) >= FEWEST_JOINED
+    gap_series = {name: styled(name, joined) for name in ("gap_nm", "prediction_rms", "solver_error")}
+    fit_series = {"fit_distance": styled("fit_distance", joined)}
     gaps, fits = (measured(study, series, selection) for series in (gap_series, fit_series))
     means = measured(study, ["generator_mean_population"], selection)
     critical = tidy(pick(study.data[["critical_lam_lower", "critical_lam_upper"]], selection))
     figure, grid = panels(3, len(study.shown["V"]), 1.45, sharex=True, sharey="row")
-    scale_values(grid[0, 0], gaps, gap_series)
+    scale_values(grid[0, 0], gaps, SERIES)
     scale_values(grid[1, 0], fits, fit_series)
     lams = study.values("lam")
     margin = 0.04 * (lams[-1] - lams[0])
@@ -39,8 +60,10 @@ def against_lambda(study: Study, model: Model) -> Chart | None:
         top.set_title(wording.setting({"V": V}))
         legend |= draw_curves(top, gaps[gaps.V == V], "lam", gap_series)
         legend |= draw_curves(middle, fits[fits.V == V], "lam", fit_series)
-        legend |= draw_generator_mean(bottom, means[means.V == V], V)
+        legend |= draw_generator_mean(bottom, means[means.V == V], V, joined)
         for axes in (top, middle, bottom):
+            if not pick(study.finished, {**selection, "V": V}).any():
+                say(axes, "not finished")
             legend |= draw_critical_band(axes, bracket.critical_lam_lower, bracket.critical_lam_upper)
     for axes, label in zip(grid[:, 0], (GAP_LABEL, DISTANCE_LABEL, "generator's mean / $V$"), strict=True):
         axes.set_ylabel(label)
@@ -57,9 +80,11 @@ def against_lambda(study: Study, model: Model) -> Chart | None:
     return Chart(figure, frame, "The gap, the fit and collapse against $\\lambda$", caption)
 
 
-def draw_generator_mean(axes: Axes, rows: pd.DataFrame, V: float) -> Legend:
+def draw_generator_mean(axes: Axes, rows: pd.DataFrame, V: float, joined: bool) -> Legend:
     axes.axhline(1, color="#bbbbbb", linewidth=0.6)
-    (line,) = axes.plot(rows.lam, rows.value / V, color=WINE, marker="|", linestyle="--")
+    (line,) = axes.plot(
+        rows.lam, rows.value / V, color=WINE, marker="d", markersize=3, linestyle="--" if joined else ""
+    )
     axes.set(xlabel=r"regulariser's weight $\lambda$", ylim=(-0.04, 1.08), yticks=[0, 0.5, 1])
     return {"population generator's mean": line}
 
@@ -74,7 +99,7 @@ def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
 
 def across_models(study: Study) -> Chart | None:
     models = study.models[:8]
-    if len(models) == 1 and not study.varies("V"):
+    if (len(models) == 1 and not study.varies("V")) or not study.finished.any():
         return None
     lams = study.shown["lam"]
     selection = {**study.shown, **study.held}
@@ -91,9 +116,11 @@ def across_models(study: Study) -> Chart | None:
         scale_values(row[0], rows, SERIES)
         row[0].set_ylabel(label)
         for axes, lam in zip(row, lams, strict=True):
+            if rows.value[rows.lam == lam].isna().all():
+                say(axes, "not finished")
             legend |= draw_by_model(axes, rows[rows.lam == lam], study.shown["V"], SERIES[name].colour)
     crowded = len(models) * len(lams) > 9 or max(map(len, places)) > 8
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    slant = SLANTED if crowded else {}
     for (top, bottom), lam in zip(grid.T, lams, strict=True):
         top.set_title(wording.setting({"lam": lam}))
         bottom.set_xticks(range(len(models)), list(places), **slant)
@@ -117,7 +144,7 @@ def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour:
         x = rows.place.to_numpy() + 0.24 * (order - (len(budgets) - 1) / 2)
         legend |= draw_curve(axes, x, rows, Series(label, colour, shape, dashes="", size=3.6))
         legend[label] = mark(shape, filled=True)
-        ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= axes.get_ylim()[0])
+        ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= height(axes, GUTTER))
         if ringed.any():
             ring = {"markersize": 8, "markerfacecolor": "none", "markeredgewidth": 0.5, "color": INK}
             (legend["collapsed"],) = axes.plot(x[ringed], rows.value[ringed], "o", **ring)  # type: ignore[arg-type]

@@ -31,7 +31,7 @@ from gapsweep.report.figures.series import claim_label
 from gapsweep.report.figures.style import GAP_SHADES, SHAPES, VERMILION, VIOLATION_SHADES
 from gapsweep.report.study import Model, Study, pick, tidy
 
-HATCHED = {"facecolor": "white", "edgecolor": "#999999", "hatch": "/////", "linewidth": 0}
+HATCHED = {"facecolor": "white", "edgecolor": "#b5b5b5", "hatch": "////", "linewidth": 0}
 NOT_VIOLATED = "#ececec"
 CLAIMS_MARKED, CLAIMS_MAPPED = 6, 12
 

@@ -1,6 +1,7 @@
 """Where the bounds lose: along the chain of the proof, claim by claim, and term by term."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,12 @@ from gapsweep.report.figures.canvas import (
     facets,
     label_edges,
     panels,
+    say,
     setting_facets,
 )
 from gapsweep.report.figures.curves import draw_curves, mark, ordered, scale_values
 from gapsweep.report.figures.series import claim_label
-from gapsweep.report.figures.style import INK, SERIES, SOURCE_COLOURS, VERMILION
+from gapsweep.report.figures.style import INK, SERIES, SLANTED, SOURCE_COLOURS, VERMILION
 from gapsweep.report.slack import STAGES, chain
 from gapsweep.report.study import Model, Selection, Study, pick
 
@@ -33,6 +35,7 @@ SOURCE_LABELS = {
     "user": "yours",
 }
 CLAIMS_SHOWN = 60
+SUBTRACTED: dict[str, Any] = {"facecolor": "white", "edgecolor": VERMILION, "linewidth": 0.6}
 
 
 def chain_chart(study: Study, model: Model) -> Chart | None:
@@ -45,6 +48,8 @@ def chain_chart(study: Study, model: Model) -> Chart | None:
     legend: Legend = {}
     for axes, rows in parts:
         legend |= draw_chain(axes, rows)
+        if rows.value[rows.stage == STAGES[0]].isna().all():
+            say(axes, "not finished")
     label_edges([axes for axes, _ in parts], "stage of the proof", "expected size")
     add_legend(figure, ordered(legend, GAPS))
     caption = (
@@ -59,7 +64,7 @@ def chain_chart(study: Study, model: Model) -> Chart | None:
 def draw_chain(axes: Axes, rows: pd.DataFrame) -> Legend:
     rows = rows.assign(place=rows.stage.map(STAGES.index))
     axes.set_xlim(-0.3, len(STAGES) - 0.7)
-    axes.set_xticks(range(len(STAGES)), STAGES, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(STAGES)), STAGES, **SLANTED)
     print_factors(axes, rows[rows.series == "gap_n"])
     return draw_curves(axes, rows, "place", GAPS)
 
@@ -81,7 +86,7 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
     figure, ((axes,),) = panels(1, 1, 0.15 * len(claims) - 0.3)
     figure.set_figwidth(5.8)
     legend: Legend = {}
-    rows = []
+    rows, edge = [], axes.get_yaxis_transform()
     for place, claim in enumerate(claims):
         middle, least, greatest = claim.looseness
         colour = SOURCE_COLOURS[claim.source]
@@ -89,8 +94,10 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
         legend[SOURCE_LABELS[claim.source]] = mark("o", colour, filled=True)
         if middle > 0:
             axes.plot(middle, place, "o", color=colour)
+        if claim.verdict == "violated":
+            axes.text(1.01, place, "violated", color=VERMILION, fontsize=8, va="center", transform=edge)
         if least <= 0:
-            axes.plot(0.015, place, "x", color=VERMILION, transform=axes.get_yaxis_transform())
+            axes.plot(0.015, place, "x", color=VERMILION, transform=edge)
             legend["zero or negative in some cells"] = mark("x", VERMILION)
         rows.append({"claim": claim.name, "median": middle, "least": least, "greatest": greatest})
     positive = np.concatenate([[1.0], *(claim.ratios[claim.ratios > 0] for claim in claims)]).clip(1e-9, 1e12)
@@ -108,6 +115,10 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
     return Chart(figure, pd.DataFrame(rows), "How loose each claim is", caption)
 
 
+def added(claim: Claim) -> dict[str, Any]:
+    return {"facecolor": (SOURCE_COLOURS[claim.source], 0.4), "linewidth": 0}
+
+
 def terms_frame(study: Study, claims: Sequence[Claim], cell: Selection) -> pd.DataFrame:
     stored = pick(study.data[["bound_term", "bound", "verdict"]], cell).reset_coords(drop=True)
     frame = stored.sel(claim=[claim.name for claim in claims]).to_dataframe(["claim", "term"]).reset_index()
@@ -119,32 +130,28 @@ def terms_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart
     frame = terms_frame(study, claims, cell)
     frame = frame[frame.groupby("claim").term.transform("size") > 1]
     shown = [claim for claim in claims if claim.name in set(frame.claim)]
-    if not shown:
+    if not shown or not pick(study.finished, cell):
         return None
     terms = [term for term in study.values("term") if term in set(frame.term)]
-    figure, ((axes,),) = panels(1, 1, 0.2 * len(shown) - 0.2)
+    figure, ((axes,),) = panels(1, 1, 0.2 * len(shown) + 0.1)
     figure.set_figwidth(7)
     for y, claim in enumerate(shown):
         rows = frame[frame.claim == claim.name]
         whole = rows.bound_term.abs().sum() or 1
         x = rows.term.map(terms.index).to_numpy()
-        colours = [VERMILION if value < 0 else SOURCE_COLOURS[claim.source] for value in rows.bound_term]
-        axes.barh(
-            y, 0.92 * rows.bound_term.abs() / whole, 0.78, x - 0.46, color=colours, alpha=0.45, linewidth=0
-        )
+        lengths = 0.92 * rows.bound_term.abs() / whole
+        for bar, value in zip(axes.barh(y, lengths, 0.78, x - 0.46), rows.bound_term, strict=True):
+            bar.set(**(SUBTRACTED if value < 0 else added(claim)))
         for column, value in zip([*x, len(terms)], [*rows.bound_term, rows.bound.iloc[0]], strict=True):
             axes.text(column, y + 0.04, wording.number(value, 2), ha="center", va="center", fontsize=7.5)
     latex = dict(zip(study.values("term"), study.values("term_latex"), strict=True))
-    axes.set_xticks(range(len(terms) + 1), [*(f"${latex[term]}$" for term in terms), "sum"])
+    axes.set_xticks(range(len(terms) + 1), [*(f"${latex[term]}$" for term in terms), "sum"], **SLANTED)
     axes.set_yticks(range(len(shown)), [claim_label(claim) for claim in shown])
     axes.vlines(np.arange(len(terms)) + 0.5, -0.5, len(shown) - 0.5, color="#dddddd", linewidth=0.5)
     axes.set(xlim=(-0.5, len(terms) + 0.5), ylim=(len(shown) - 0.5, -0.5), xlabel="term", ylabel="claim")
-    legend = {
-        f"added, in {SOURCE_LABELS[claim.source]}": Patch(facecolor=SOURCE_COLOURS[claim.source], alpha=0.45)
-        for claim in shown
-    }
+    legend = {SOURCE_LABELS[claim.source]: Patch(**added(claim)) for claim in shown}
     if (frame.bound_term < 0).any():
-        legend["subtracted"] = Patch(facecolor=VERMILION, alpha=0.45)
+        legend["subtracted"] = Patch(**SUBTRACTED)
     add_legend(figure, legend)
     caption = (
         f"Each bound that has several terms, split into them ({wording.setting(cell)}). A bar's length is its term's "

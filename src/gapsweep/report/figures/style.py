@@ -10,6 +10,7 @@ INDIGO, WINE, OLIVE, INK = "#332288", "#882255", "#999933", "#222222"
 GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True)
 VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True)
 SOURCE_COLOURS = {"paper": ORANGE, "repair": ORANGE, "ours": GREEN, "user": OLIVE}
+SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 SHAPES = "osD^PXh*"
 
 FULL_WIDTH = 7.0
@@ -20,6 +21,10 @@ THEME: dict[Any, Any] = {
     **sns.plotting_context("paper"),
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "mathtext.fontset": "stix",
+    # Text is then measured for the layout as the PDF and SVG will draw it.
+    "figure.dpi": 72,
+    "text.hinting": "none",
+    "savefig.dpi": 200,
     "font.size": 9,
     "axes.labelsize": 9,
     "axes.titlesize": 9,
@@ -37,7 +42,8 @@ THEME: dict[Any, Any] = {
     "lines.markersize": 4,
     "lines.markeredgewidth": 0.8,
     "hatch.linewidth": 0.5,
-    "image.cmap": "viridis",
+    "figure.constrained_layout.h_pad": 0.05,
+    "figure.constrained_layout.w_pad": 0.05,
     **{f"{axis}tick.labelsize": 8 for axis in "xy"},
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
@@ -58,16 +64,19 @@ class Series:
     marker: str = ""
     dashes: str = "-"
     size: float = 4.0
+    thickness: float = 1.1
+    layer: float = 2.0
 
 
 SERIES = {
-    "gap_nm": Series("gap (10)", BLUE, "o", size=4.8),
-    "gap_n": Series("gap (11)", SKY, "s", size=2.8),
-    "excess_risk": Series("excess risk", INDIGO, "D", size=3.2),
-    "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^"),
-    "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">"),
-    "rademacher_d": Series(r"complexity $R_n(\mathcal{D})$", TAN, "P"),
-    "fit_distance": Series("distance of the fitted generator from the data", WINE, "h"),
-    "prediction_rms": Series("sharp prediction", INK, dashes=":"),
-    "solver_error": Series("solver error (median)", GREY, dashes="-"),
+    # The two gaps often coincide, so one is drawn inside the other.
+    "gap_nm": Series("gap (10)", BLUE, "o", size=4.8, thickness=1.7, layer=3),
+    "gap_n": Series("gap (11)", SKY, "s", size=2.4, thickness=0.7, layer=3.1),
+    "excess_risk": Series("excess risk", INDIGO, "D", size=3.2, layer=3.2),
+    "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^", layer=2.5),
+    "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">", layer=2.5),
+    "rademacher_d": Series(r"complexity $R_n(\mathcal{D})$", TAN, "P", layer=2.5),
+    "fit_distance": Series("fitted generator's distance", WINE, "h"),
+    "prediction_rms": Series("sharp prediction", INK, dashes=":", layer=4),
+    "solver_error": Series("solver error (median)", GREY),
 }

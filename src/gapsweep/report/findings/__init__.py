@@ -13,7 +13,8 @@ class Finding(NamedTuple):
     topic: str
     section: str
     """The part of the page that shows the evidence."""
-    text: str
+    sentences: list[str]
+    """The first gives the answer, and the rest qualify it."""
 
 
 def findings(study: Study, claims: Sequence[Claim]) -> list[Finding]:
@@ -29,4 +30,4 @@ def findings(study: Study, claims: Sequence[Claim]) -> list[Finding]:
         ("collapse", "Collapse", "effects", settings.collapse(study)),
         ("trust", "Trust", "solver", trust.trust(study)),
     ]
-    return [Finding(key, topic, section, " ".join(text)) for key, topic, section, text in candidates if text]
+    return [Finding(*candidate) for candidate in candidates if candidate[-1]]

@@ -37,32 +37,32 @@ def violations(claims: Sequence[Claim]) -> str:
     )
 
 
-def unviolated(claims: Sequence[Claim]) -> list[str]:
+def unviolated(claims: Sequence[Claim], opening: str) -> list[str]:
     """What became of the claims that are neither violated nor undefined."""
     clauses = [
         agree(amount, *verbs)
         for verdict, verbs in OTHER_OUTCOMES.items()
         if (amount := len(with_verdict(claims, verdict)))
     ]
-    sentences = [f"In most of the cells where they apply, {wording.listed(clauses)}."] if clauses else []
     if untested := sum(claim.verdict in ("not_applicable", "not_finished") for claim in claims):
-        sentences.append(f"{agree(untested, 'applies', 'apply')} to no finished cell.")
-    return sentences
+        clauses.append(f"{agree(untested, 'applies', 'apply')} to no finished cell")
+    return [f"{opening} by their commonest verdict, {wording.listed(clauses)}."] if clauses else []
 
 
 def paper(claims: Sequence[Claim]) -> list[str]:
     printed = [claim for claim in claims if claim.source == "paper"]
+    if not any(claim.tested for claim in printed):
+        return []
     violated, undefined = with_verdict(printed, "violated"), with_verdict(printed, "undefined")
-    opening = f"Of the {len(printed)} claims as printed, "
-    if violated:
-        sentences = [f"{opening}{agree(len(violated), 'is', 'are')} violated: {violations(violated)}."]
-    else:
-        sentences = [f"{opening}none is violated on this grid."]
+    outcome = f"{agree(len(violated), 'is', 'are')} violated" if violated else "none is violated"
     if undefined:
-        titles = wording.listed(claim.title for claim in undefined)
-        sentences.append(f"{agree(len(undefined), 'is', 'are')} undefined: {titles}.")
-    if others := unviolated(printed):
-        sentences += [others[0].replace("In most", "Of the others, in most"), *others[1:]]
+        outcome += f" and {agree(len(undefined), 'is', 'are')} undefined"
+    sentences = [f"Of the {len(printed)} claims as printed, {outcome} on this grid."]
+    if violated:
+        sentences.append(f"Violated: {violations(violated)}.")
+    if undefined:
+        sentences.append(f"Undefined: {wording.listed(claim.title for claim in undefined)}.")
+    sentences += unviolated(printed, "Of the others, going")
     if repairs := with_verdict([claim for claim in claims if claim.source == "repair"], "violated"):
         sentences.append(f"Violated even after repair: {violations(repairs)}.")
     return sentences
@@ -70,13 +70,15 @@ def paper(claims: Sequence[Claim]) -> list[str]:
 
 def corrected(claims: Sequence[Claim]) -> list[str]:
     ours = [claim for claim in claims if claim.source == "ours"]
+    if not any(claim.tested for claim in ours):
+        return []
     opening = f"Of the {len(ours)} corrected and added bounds, "
     if violated := with_verdict(ours, "violated"):
         return [
             f"{opening}{agree(len(violated), 'is', 'are')} violated: {violations(violated)}.",
             "These bounds are proved, so look for a fault in the measurements before using them.",
         ]
-    return [f"{opening}none is violated.", *unviolated(ours)]
+    return [f"{opening}none is violated.", *unviolated(ours, "Going")]
 
 
 def users(claims: Sequence[Claim]) -> list[str]:
@@ -90,7 +92,7 @@ def users(claims: Sequence[Claim]) -> list[str]:
         middle = claim.looseness[0]
         ratio = "" if np.isnan(middle) else f", at a median {wording.number(middle)} times the measurement"
         sentences.append(f"“{claim.title}” {outcome}{ratio}.")
-    return sentences
+    return [" ".join(sentences)] if sentences else []
 
 
 def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:

@@ -31,7 +31,7 @@ def trend(rates: pd.DataFrame, name: str, axis: str) -> str:
     )
     if len(fitted) > 1:
         ends = wording.span(*map(wording.exponent, (fitted.exponent.min(), fitted.exponent.max())))
-        detail = f"median of {len(fitted)} settings, range {ends}"
+        detail = f"median of {len(fitted)} settings" + (f", range {ends}" if " " in ends else "")
     elif fitted.exponent_lower.notna().all():
         ends = wording.span(
             *(wording.exponent(fitted[f"exponent_{end}"].item()) for end in ("lower", "upper"))
@@ -44,8 +44,7 @@ def trend(rates: pd.DataFrame, name: str, axis: str) -> str:
     return f"{NAMES[name]} {verb} {wording.power(axis, middle)} ({detail})"
 
 
-def sentence(*clauses: str) -> str:
-    text = wording.listed(clauses)
+def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
@@ -66,7 +65,7 @@ def rate_in_n(study: Study) -> list[str]:
     mixed = study.varies("lam") and study.values("lam")[0] == 0
     main = rates[rates.lam > 0] if mixed else rates
     opening = r"for $\lambda>0$, " if mixed else ""
-    sentences = [sentence(opening + trend(main, "gap_nm", "n"), trend(main, "gap_n", "n"))]
+    sentences = [sentence(opening + trend(main, "gap_nm", "n")), sentence(trend(main, "gap_n", "n"))]
     bounded = main[main.series == "gap_nm"].dropna(subset="exponent_lower")
     if len(bounded):
         inside = int(((bounded.exponent_lower <= -0.5) & (bounded.exponent_upper >= -0.5)).sum())
@@ -84,7 +83,7 @@ def rate_in_m(study: Study) -> list[str]:
     rates = exponents(study, "m", {})
     opening = f"at {wording.setting({'n': study.held['n']})}, "
     clauses = (opening + trend(rates, "gap_nm", "m"), trend(rates, "deviation_z", "m"))
-    return [sentence(*clauses), *left_out(rates, "gap_nm")]
+    return [*map(sentence, clauses), *left_out(rates, "gap_nm")]
 
 
 def size(study: Study) -> list[str]:

@@ -1,5 +1,7 @@
 """How far the numbers can be relied on."""
 
+import math
+
 from gapsweep.report import wording
 from gapsweep.report.study import Study, tidy
 
@@ -37,7 +39,8 @@ def replicates(study: Study) -> str:
         if fewest == most
         else f"as few as {wording.count(fewest, 'replicate')}"
     )
+    limit = math.ceil(1000 * (1 - 0.05 ** (1 / fewest))) / 10
     return (
-        f"With {amount}, a cell without violations shows a failure rate under "
-        f"{wording.number(100 * (1 - 0.05 ** (1 / fewest)))}% at 95% confidence."
+        f"With {amount}, a claim that all of a cell's replicates satisfy may still fail up to {limit:g}% of the "
+        "time (95% confidence)."
     )

@@ -32,15 +32,16 @@ def remarks(claim: Claim) -> str:
     if (worst := claim.worst_cell) is not None:
         sentences.append(
             f"In its worst cell it fails in {int(worst.violations)} of {wording.count(int(worst.trials), 'replicate')}"
-            f" (a rate of at least {wording.number(worst.violation_rate_lower, 2)} at 95% confidence)."
+            f" (a rate of at least {np.floor(1000 * worst.violation_rate_lower) / 10:g}% at 95% confidence)."
         )
     if claim.constant and not np.isnan(least := claim.smallest_constant):
         constant = CONSTANTS.get(claim.constant, literal(claim.constant))
-        sentences.append(
-            f"No {constant} covers the data."
-            if np.isinf(least)
-            else f"The least {constant} that covers the data is {wording.number(least)}."
-        )
+        if least == 0:
+            sentences.append("The other terms alone cover the data.")
+        elif np.isinf(least):
+            sentences.append(f"No {constant} covers the data.")
+        else:
+            sentences.append(f"The least {constant} that covers the data is {wording.number(least)}.")
     return " ".join(sentences)
 
 
@@ -88,12 +89,13 @@ def notation_table(study: Study) -> Table | None:
     symbols = study.stored_json("notation")
     if not symbols:
         return None
-    rows = [
-        [
-            f"${symbol['latex']}{' = ' * bool(symbol['definition'])}{symbol['definition']}$",
-            literal(symbol["meaning"]),
-        ]
-        for symbol in symbols
-    ]
-    caption = "The symbols in the claims."
-    return Table("notation", "Notation", caption, ["symbol", "meaning"], rows, "ww", pd.DataFrame(symbols))
+    return Table(
+        "notation",
+        "Notation",
+        "The symbols in the claims.",
+        ["symbol", "meaning"],
+        [[f"${symbol['latex']}$", literal(symbol["meaning"])] for symbol in symbols],
+        "lw",
+        pd.DataFrame(symbols),
+        [symbol["definition"] and f"$= {symbol['definition']}$" for symbol in symbols],
+    )

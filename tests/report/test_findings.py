@@ -1,0 +1,92 @@
+"""No finding is fixed text: each follows the data."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from gapsweep.audit.options import UserBound
+from gapsweep.report.claims import read_claims
+from gapsweep.report.findings import findings
+from gapsweep.report.markup import to_html
+from gapsweep.report.study import Study
+from tests.audit.synthetic import audited
+from tests.report.reading import plain
+from tests.report.studies import measured, with_gaps
+
+
+def read(ds: xr.Dataset, formula: str = "1 / sqrt(n)") -> dict[str, str]:
+    study = Study(audited(ds, mine=UserBound("gap_n", formula)))
+    return {f.key: plain(to_html(" ".join(f.sentences))) for f in findings(study, read_claims(study))}
+
+
+def power_law(ds: xr.Dataset, size: float, in_n: float, in_m: float, ratio: float) -> xr.Dataset:
+    """Gaps of ± size · n^in_n · m^in_m, times `ratio` for the second activation."""
+    gap = size * ds.n**in_n * (-1.0) ** ds.replicate * xr.DataArray([1, ratio], dims="activation")
+    return with_gaps(ds, gap, gap * (ds.m / 64) ** in_m)
+
+
+@pytest.fixture(scope="module")
+def base() -> xr.Dataset:
+    return measured(activation=("sigmoid", "tanh"))
+
+
+@pytest.fixture(scope="module")
+def before(base):
+    return read(power_law(base, 0.032, -0.5, 0, 1))
+
+
+@pytest.fixture(scope="module")
+def after(base):
+    ds = power_law(base, 0.1, 0.25, -1, 3)
+    ds["solver_error"] = ds.solver_error + (ds.n == 64) * 100
+    ds["generator_mean_population"] = 0 * ds.generator_mean_population + 0.3
+    return read(ds, "0.01 / n")
+
+
+@pytest.mark.parametrize(
+    ("key", "first", "second"),
+    [
+        ("rate-n", "Gap (10) falls like n^−0.50 (median of 4", "Gap (10) grows like n^0.25 (median of 4"),
+        ("rate-n", "Gap (11) falls like n^−0.50", "leave out 4 unresolved cells"),
+        ("rate-m", "hardly changes, going as m^0.00", "gap (10) falls like m^−1.00"),
+        ("size", "the rms of gap (10) is 0.0010 over the 4", "the rms of gap (10) is 0.57 to 1.7 over the 4"),
+        (
+            "user",
+            "“mine” holds in all 24 cells, at a median 31.2 times",
+            "“mine” is violated in all 24 cells",
+        ),
+        ("paper", "Undefined: Corollary 4.5 (26)", "Theorem 3.1 (13) in"),
+        ("ours", "corrected and added bounds", "[T4] in one dimension in all 24 cells"),
+        ("effects", "1.0 for tanh (1 pair) against sigmoid", "3.0 for tanh (2 pairs) against sigmoid"),
+        ("collapse", "collapses to the constant V in 2 of 4 settings", "collapses in none of the 4 settings"),
+        ("collapse", "between λ = 0.1 and 1 for sigmoid", "contradicts the predicted critical λ"),
+        ("trust", "in all 24 cells", "in 16 of 24 cells"),
+    ],
+)
+def test_sentence_follows_the_data(before, after, key, first, second):
+    assert first in before[key]
+    assert second in after[key]
+    assert second not in before[key]
+
+
+def test_every_finding_changes(before, after):
+    assert len(before) == 10
+    assert [key for key in before if before[key] == after[key]] == []
+
+
+def test_looseness_is_the_known_ratio(before):
+    # [T4] is sqrt(ln(2/δ) / 2n), and every gap here is 0.032 / sqrt(n).
+    assert f"{np.sqrt(np.log(40) / 2) / 0.032:.3g} for [T4]" in before["looseness"]
+
+
+def test_prediction_is_compared_where_it_applies(base, before):
+    assert f"{0.032 / base.collapse_sd.max().item():.3f} times the collapse prediction [L6]" in before["size"]
+
+
+def test_solver_noise_is_never_reported_as_a_result(base):
+    noisy = base.assign(solver_error=base.solver_error + 1, solver_error_n=base.solver_error_n + 1)
+    said = read(noisy)
+    assert said["rate-n"].startswith("Gap (10) has no rate")
+    assert said["size"].endswith("cannot be told from the solver's error in all 4 settings.")
+    assert "times the measurement" not in said["user"]
+    assert not {"looseness", "effects"} & said.keys()
