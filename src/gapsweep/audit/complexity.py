@@ -9,7 +9,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP, Activation
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import clustered
-from gapsweep.core.dictionary import candidates, stand_in
+from gapsweep.core.dictionary import candidates
 from gapsweep.core.networks import Generator, onto_sphere, project_l1
 from gapsweep.core.points import (
     Points,
@@ -22,6 +22,7 @@ from gapsweep.core.points import (
     with_ones,
 )
 from gapsweep.core.search import ascend, best_neurons
+from gapsweep.core.stand_ins import stand_in
 
 EXACT_PLANE_POINTS = 64
 """In several dimensions the search's slow last stage runs on samples up to this size."""

@@ -29,9 +29,6 @@ from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points, chunks, preactivations, weighted_sum
 from gapsweep.core.setting import Setting, Task
 
-DRAWS = 16
-"""Sign vectors for each sample."""
-
 Populations = Mapping[float, Mapping[str, np.ndarray]]
 Columns = dict[str, Tensor]
 Measurement = Callable[[Setting, Populations, Sequence[Task], str], dict[str, np.ndarray]]
@@ -64,12 +61,19 @@ def in_batches(
     return measure_all
 
 
+def draws(setting: Setting) -> int:
+    """Sign vectors for each sample. The search is far cheaper on a line."""
+    return 64 if setting.law.dim == setting.noise_dim == 1 else 16
+
+
 def with_signs(
     samples: Sequence[np.ndarray], setting: Setting, role: int, tasks: Sequence[Task], device: torch.device
 ) -> Points:
-    """Each sample under DRAWS sign vectors, which like the sample depend only on seed, size and replicate."""
+    """Each sample under its sign vectors, which like the sample depend only on seed, size and replicate."""
     sets = [
-        signed(torch.tensor(x, device=device), DRAWS, stream(setting.seed, role, len(x), task.replicate))
+        signed(
+            torch.tensor(x, device=device), draws(setting), stream(setting.seed, role, len(x), task.replicate)
+        )
         for x, task in zip(samples, tasks, strict=True)
     ]
     return (
@@ -109,14 +113,16 @@ def measure_data(
     s1, V = classes.s1, classes.V
     samples = [draw_data(setting.law, setting.seed, task.n, task.replicate) for task in tasks]
     rules = Rule.stack([data_rule(x, classes, device) for x in samples])
-    deviation = distances(population_rule(setting.law, classes, device), rules, s1, V, thorough=s1.smooth)
+    population = population_rule(setting.law, classes, device)
+    deviation = distances(population, rules, s1, V, thorough=s1.smooth)
     points = with_signs(samples, setting, DATA_SIGN_STREAM, tasks, device)
     plain, centred = plain_and_centred(neuron_extremes(points, s1, V), points, V)
     return {
         "deviation_x": deviation.value,
+        "deviation_x_lower": (deviation.value - population.slack - rules.slack).clamp(min=0),
         "deviation_x_upper": deviation.upper,
-        "rademacher_d": plain.view(-1, DRAWS),
-        "rademacher_d_centred": centred.view(-1, DRAWS),
+        "rademacher_d": plain.view(-1, draws(setting)),
+        "rademacher_d_centred": centred.view(-1, draws(setting)),
     }
 
 
@@ -137,7 +143,7 @@ def measure_noise(
         "rademacher_dg": composed,
         "rademacher_dg_centred": composed_centred,
     }
-    return {name: column.view(-1, DRAWS) for name, column in columns.items()}
+    return {name: column.view(-1, draws(setting)) for name, column in columns.items()}
 
 
 @in_batches
@@ -164,10 +170,14 @@ def measure_generator(
     found = found.maximum(at_best.value - lam * shift.abs())
     return {
         "deviation_z": found,
+        "deviation_z_lower": (found - exact.slack - lam * exact.shift).clamp(min=0),
         "deviation_z_upper": noise_deviation_bound(noise.points, classes, lam).maximum(found),
         "deviation_dg": at_best.value,
+        "deviation_dg_lower": (at_best.value - exact.slack).clamp(min=0),
         "deviation_dg_upper": at_best.upper,
         "deviation_g": shift,
+        "deviation_g_lower": shift - exact.shift,
+        "deviation_g_upper": shift + exact.shift,
     }
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gapsweep.core.activations import Activation, logistic
+from gapsweep.core.activations import Activation
 from gapsweep.core.networks import onto_sphere
 from gapsweep.core.points import preactivations
+from gapsweep.core.stand_ins import stand_in
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,6 @@ class Dictionary:
     """(J, d+1)."""
     neighbours: Tensor
     """(J, few): a neuron that outscores these is a peak."""
-
-
-@lru_cache
-def stand_in(s: Activation, V: float, sharpness: float = 60) -> Activation:
-    """The activation whose gradient guides a search: s itself, or a sharpened sigmoid for step."""
-    return s if s.lipschitz < np.inf else logistic(f"sigmoid × {sharpness / V}", sharpness / V)
 
 
 def candidates(s: Activation, V: float, d: int, count: int) -> Tensor:

@@ -11,10 +11,11 @@ from torch import Tensor
 
 from gapsweep.core.activations import RAMP, STEP, Activation
 from gapsweep.core.compression import for_neurons
-from gapsweep.core.dictionary import Dictionary, covering, stand_in
+from gapsweep.core.dictionary import Dictionary, covering
 from gapsweep.core.networks import onto_sphere, project_l1
 from gapsweep.core.points import Points, both_ends, chunks, pick, preactivations, weighted_sum, with_ones
 from gapsweep.core.ramps import ramp_on_line
+from gapsweep.core.stand_ins import stand_in
 from gapsweep.core.steps import step_directions_in_plane, step_on_line
 
 LINE_SEARCHES = {RAMP: ramp_on_line, STEP: step_on_line}

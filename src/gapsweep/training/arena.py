@@ -6,18 +6,20 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gapsweep.core.activations import RAMP, STEP
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import binned, chebyshev, clustered, for_neurons
-from gapsweep.core.dictionary import discriminating, stand_in
+from gapsweep.core.dictionary import discriminating
 from gapsweep.core.integration import uniform_points
 from gapsweep.core.networks import Generator, onto_sphere
 from gapsweep.core.points import Points, chunks, pick
 from gapsweep.core.ramps import ramp_peaks
 from gapsweep.core.search import peaks, polish
+from gapsweep.core.stand_ins import generator_stand_in, stand_in
 from gapsweep.training.descent import Descent, Surrogate
 from gapsweep.training.problem import Problem
 
@@ -42,7 +44,7 @@ class Sizes:
         if classes.smooth:
             return Sizes(20, 6, 64, 4, min(64, 8 + 4 * steepness) if classes.k == 1 else 128)
         if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
-            return Sizes(32, 20, 32, 0, 128)
+            return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
         return Sizes(32, 20, 384, 5, 128)
 
 
@@ -114,11 +116,11 @@ class Arena:
             Runners(starts, critics, zeros, zeros, ones, starts, ones * torch.inf), self.criticise
         )
 
-    def train(self, runners: Runners, hot: float, cold: float, steps: int) -> Runners:
-        """One round, with the temperature falling from `hot` to `cold`."""
-        temperatures = torch.logspace(math.log10(hot), math.log10(cold), steps, dtype=torch.float64)
+    def train(self, runners: Runners, first: float, last: float, steps: int) -> Runners:
+        """One round, with the smoothed maximum's sharpness rising from `first` to `last`."""
+        sharpnesses = np.geomspace(first, last, steps).tolist()
         return self.each(
-            runners, lambda flat, owner: self.criticise(self.descend(flat, owner, temperatures), owner)
+            runners, lambda flat, owner: self.criticise(self.descend(flat, owner, sharpnesses), owner)
         )
 
     def each(self, runners: Runners, action: Callable[[Runners, Tensor], Runners]) -> Runners:
@@ -134,23 +136,21 @@ class Arena:
         ]
         return Runners.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
 
-    def descend(self, runners: Runners, owner: Tensor, temperatures: Tensor) -> Runners:
+    def descend(self, runners: Runners, owner: Tensor, sharpnesses: list[float]) -> Runners:
         s1, s2, V = self.classes.s1, self.classes.s2, self.classes.V
         model = Surrogate(
             stand_in(s1, V),
-            stand_in(s2, V),
+            generator_stand_in(s2, V),
             V,
             self.lam[owner],
             self.coarse[owner],
             runners.critics,
             runners.residuals,
         )
-        current, damping, weights = Descent(model, runners.current).run(
-            temperatures.tolist(), runners.damping
-        )
+        current, damping, weights = Descent(model, runners.current).run(sharpnesses, runners.damping)
         if s2 is STEP:
             current = Generator(onto_sphere(current.hidden, V), current.output)
-        return replace(runners, current=current, damping=damping.clamp(max=1), weights=weights)
+        return replace(runners, current=current, damping=damping.clamp(max=100), weights=weights)
 
     def criticise(self, runners: Runners, owner: Tensor) -> Runners:
         """Score the current generators, and swap the least used critics for the strongest new ones."""

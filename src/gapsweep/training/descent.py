@@ -86,11 +86,11 @@ class Descent:
         residuals = self.targets.sub(weighted_sum(units, model.noise.w), alpha=model.V)
         return Pass(hidden_pre, hidden_units, pre, units, residuals, (y.mean(1) * model.noise.w).sum(1))
 
-    def smoothed(self, residuals: Tensor, mean: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+    def smoothed(self, residuals: Tensor, mean: Tensor, temperature: Tensor) -> tuple[Tensor, Tensor]:
         """The loss (R,), and the softmax weights (R, 2, J) of +r and −r."""
         top = residuals.abs().amax(1)
-        # The clamp keeps clear of denormal numbers, which are very slow.
-        mass = ((self.sides * residuals[:, None] - top[:, None, None]) / temperature).clamp_(min=-60).exp_()
+        exponent = (self.sides * residuals[:, None] - top[:, None, None]) / temperature[:, None, None]
+        mass = exponent.clamp_(min=-60).exp_()  # The clamp keeps clear of denormal numbers, which are slow.
         total = mass.sum((1, 2))
         return top + temperature * total.log() - self.model.lam * mean, mass / total[:, None, None]
 
@@ -125,62 +125,70 @@ class Descent:
             :, 0
         ]
 
-    def run(self, temperatures: list[float], damping: Tensor) -> tuple[Generator, Tensor, Tensor]:
-        """One step per temperature. Returns the generators, the damping and the neurons' weights."""
-        V, lam, shares = self.model.V, self.model.lam[:, None], self.shares
+    def run(self, sharpnesses: list[float], damping: Tensor) -> tuple[Generator, Tensor, Tensor]:
+        """One step for each ratio max|r| / τ. Gives the generators, the damping and the neurons' weights."""
+        lam, shares = self.model.lam[:, None], self.shares
         generator = self.generator(shares)
         at = self.evaluate(generator)
         residuals, mean = at.residuals, at.mean
         jacobian, mean_gradient = self.derivatives(generator, at)
-        for temperature in temperatures:
+        for sharpness in sharpnesses:
+            # Near a collapse r is large and cannot shrink, yet τ must still end small.
+            temperature = residuals.abs().amax(1).clamp(1e-7, 0.3 / sharpness) / sharpness
             loss, mass = self.smoothed(residuals, mean, temperature)
-            pull = (mass[:, 0] - mass[:, 1])[:, None] @ jacobian
+            weights = mass[:, 0] - mass[:, 1]
+            pull = weights[:, None] @ jacobian
             gradient = pull - (lam * mean_gradient)[:, None]
-            weighted = jacobian * (mass.sum(1) / temperature)[..., None]
-            curvature = (weighted.mT @ jacobian).addcmul_(pull.mT, pull / temperature, value=-1)
+            weighted = jacobian * (mass.sum(1) / temperature[:, None])[..., None]
+            curvature = (weighted.mT @ jacobian).addcmul_(pull.mT, pull / -temperature[:, None, None])
+            step = Step(self, shares, gradient, curvature, damping)
 
-            # The map from √π has curvature of its own, which holds a weight that wants to be zero at zero.
-            signed = self.sides * gradient
-            stiffness = (
-                (signed - self.row_sums(shares * signed)).abs_().mul_(3 * V).add_(damping[:, None, None])
-            )
-            freedom = shares / stiffness
-            lean, total = freedom[:, :1] - freedom[:, 1:], self.row_sums(freedom)
-            metric = (lean.mT * (lean / -total)).mul_(self.same_row)
-            metric.diagonal(dim1=1, dim2=2).add_(freedom.sum(1))
-            system = (curvature @ metric).mul_(4 * V * V)
-            system.diagonal(dim1=1, dim2=2).add_(1)
-            factors, pivots, _ = torch.linalg.lu_factor_ex(system)
-
-            def moved(force: Tensor) -> tuple[Tensor, Tensor]:
-                solved = torch.linalg.lu_solve(factors, pivots, force.mT).mT
-                change = (self.row_sums(lean * solved) / total - self.sides * solved) * (2 * V) / stiffness
-                linear = 2 * V * (self.sides * shares * change).sum(1, keepdim=True)
-                return self.normalised(shares * (1 + change).square_()), linear
-
-            # The valleys are narrow and curved: a second solve cancels the first step's departure from its line.
-            trial, linear = moved(gradient)
-            bent = self.evaluate(self.generator(trial)).residuals - residuals - (linear @ jacobian.mT)[:, 0]
-            along = ((mass[:, 0] - mass[:, 1]) * bent).sum(1) / temperature
-            trial, _ = moved(gradient + bent[:, None] @ weighted - along[:, None, None] * pull)
+            # The valleys are narrow and curved: a second solve cancels the first step's bend.
+            trial, linear = step.against(gradient)
+            bend = self.evaluate(self.generator(trial)).residuals - residuals - (linear @ jacobian.mT)[:, 0]
+            along = (weights * bend).sum(1) / temperature
+            trial, _ = step.against(gradient + bend[:, None] @ weighted - along[:, None, None] * pull)
 
             generator = self.generator(trial)
             at = self.evaluate(generator)
             gain = loss - self.smoothed(at.residuals, at.mean, temperature)[0]
-            accept = gain > 0
-            good = gain > -0.25 * (gradient * linear).sum((1, 2))
-            damping = (damping * torch.where(good, 0.4, torch.where(accept, 1.0, 5.0))).clamp(1e-9, 1e6)
+            accept, good = gain > 0, gain > -0.25 * (gradient * linear).sum((1, 2))
+            damping = damping * torch.where(good, 0.33, torch.where(accept, 1.0, 4.0))
+            damping = damping.clamp(1e-9, 1e6)
             new_jacobian, new_gradient = self.derivatives(generator, at)
             keep = accept[:, None]
-            shares, jacobian = (
-                trial.where(keep[..., None], shares),
-                new_jacobian.where(keep[..., None], jacobian),
-            )
-            residuals, mean_gradient = (
-                at.residuals.where(keep, residuals),
-                new_gradient.where(keep, mean_gradient),
-            )
-            mean = at.mean.where(accept, mean)
-        self.shares = shares
-        mass = self.smoothed(residuals, mean, temperatures[-1])[1]
+            shares = trial.where(keep[..., None], shares)
+            jacobian = new_jacobian.where(keep[..., None], jacobian)
+            mean_gradient = new_gradient.where(keep, mean_gradient)
+            residuals, mean = at.residuals.where(keep, residuals), at.mean.where(accept, mean)
+        mass = self.smoothed(residuals, mean, temperature)[1]
         return self.generator(shares), damping, mass[:, 0] - mass[:, 1]
+
+
+class Step:
+    """The damped Newton system in √π, solved in the space of the weights, which is half as large."""
+
+    def __init__(
+        self, descent: Descent, shares: Tensor, gradient: Tensor, curvature: Tensor, damping: Tensor
+    ) -> None:
+        self.descent, self.shares, self.V = descent, shares, descent.model.V
+        # The map from √π has curvature of its own, which holds at zero a weight that wants to be there.
+        signed = descent.sides * gradient
+        own = (signed - descent.row_sums(shares * signed)).abs_()
+        self.stiffness = own.mul_(3 * self.V).add_(damping[:, None, None])
+        freedom = shares / self.stiffness
+        self.lean, self.total = freedom[:, :1] - freedom[:, 1:], descent.row_sums(freedom)
+        metric = (self.lean.mT * (self.lean / -self.total)).mul_(descent.same_row)
+        metric.diagonal(dim1=1, dim2=2).add_(freedom.sum(1))
+        system = (curvature @ metric).mul_(4 * self.V**2)
+        system.diagonal(dim1=1, dim2=2).add_(1)
+        self.factors, self.pivots, _ = torch.linalg.lu_factor_ex(system)
+
+    def against(self, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        """The new shares, and the weights' move to first order."""
+        descent = self.descent
+        solved = torch.linalg.lu_solve(self.factors, self.pivots, gradient.mT).mT
+        level = descent.row_sums(self.lean * solved) / self.total
+        change = (level - descent.sides * solved) * (2 * self.V) / self.stiffness
+        linear = 2 * self.V * (descent.sides * self.shares * change).sum(1, keepdim=True)
+        return descent.normalised(self.shares * (1 + change).square_()), linear

@@ -18,8 +18,9 @@ TEAMS = 3
 
 
 class Round(NamedTuple):
-    hot: float
-    cold: float
+    first: float
+    last: float
+    """The sharpness max|r| / τ of the smoothed maximum, at the first step and the last."""
     steps: int
     share: float = 1.0
     """The share of a heat's entrants that runs this round."""
@@ -51,10 +52,10 @@ class Plan:
         )
 
 
-SMOOTH_HEAT = (Round(2e-3, 1e-4, 16), Round(1e-4, 1e-5, 16, 0.5))
-SMOOTH_FINAL = (Round(1e-5, 2e-6, 16), Round(2e-6, 5e-7, 12))
-ROUGH_HEAT = (Round(2e-3, 5e-4, 14), Round(5e-4, 2e-4, 14, 0.5), Round(2e-4, 8e-5, 14, 0.25))
-ROUGH_FINAL = (Round(8e-5, 3e-5, 14), Round(3e-5, 1e-5, 12), Round(1e-5, 5e-6, 10), Round(5e-6, 2e-6, 8))
+SMOOTH_HEAT = (Round(2, 6, 18), Round(6, 30, 14, 0.5))
+SMOOTH_FINAL = (Round(30, 200, 14), Round(200, 600, 10))
+ROUGH_HEAT = (Round(2, 4, 14), Round(4, 8, 12, 0.6), Round(8, 16, 10, 0.4))
+ROUGH_FINAL = (Round(16, 24, 10), Round(24, 40, 8), Round(40, 70, 8), Round(70, 120, 6), Round(120, 300, 6))
 
 
 def plan_for(classes: Classes) -> Plan:
@@ -78,7 +79,7 @@ def run_team(
         leaders = Runners.cat([leaders, challengers], 1).leaders(plan.finalists)
     for stage in plan.final:
         before = leaders.value.amin(1, keepdim=True)
-        leaders = arena.train(leaders, stage.hot, stage.cold, stage.steps)
+        leaders = arena.train(leaders, stage.first, stage.last, stage.steps)
     winner = leaders.leaders(1)
     return winner, before - winner.value
 
@@ -87,5 +88,5 @@ def run_heat(arena: Arena, entrants: Generator, plan: Plan) -> Runners:
     runners, count = arena.enter(entrants), entrants.hidden.shape[1]
     for stage in plan.heat:
         survivors = runners.leaders(max(plan.finalists, round(stage.share * count)))
-        runners = arena.train(survivors, stage.hot, stage.cold, stage.steps)
+        runners = arena.train(survivors, stage.first, stage.last, stage.steps)
     return runners.leaders(plan.finalists)
