@@ -16,7 +16,7 @@ CACHE_ELEMENTS = 2**17
 
 def chunks(rows: int, row_elements: int, device: torch.device) -> Iterator[slice]:
     """Slices that cover `rows`, each small enough to process at once."""
-    step = max(1, CACHE_ELEMENTS * (1 if device.type == "cpu" else 256) // row_elements)
+    step = max(1, CACHE_ELEMENTS * (1 if device.type == "cpu" else 256) // max(1, row_elements))
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

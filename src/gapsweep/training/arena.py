@@ -15,7 +15,7 @@ from gapsweep.core.classes import Classes
 from gapsweep.core.compression import binned, chebyshev, clustered, for_neurons
 from gapsweep.core.dictionary import discriminating
 from gapsweep.core.integration import uniform_points
-from gapsweep.core.networks import Generator, onto_sphere
+from gapsweep.core.networks import Generator, onto_sphere, shrink_l1
 from gapsweep.core.points import Points, chunks, pick
 from gapsweep.core.ramps import ramp_peaks
 from gapsweep.core.search import peaks, polish
@@ -47,6 +47,13 @@ class Sizes:
             return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
         return Sizes(32, 20, 384, 5, 128)
 
+    def for_scouting(self, classes: Classes) -> Sizes:
+        """On a line a few fixed critics are enough to tell a good start from a bad one."""
+        if classes.d > 1:
+            return self
+        fixed = self.fixed if classes.smooth else 40
+        return Sizes(fixed, 0, fixed, 0, self.nodes if classes.smooth else self.nodes // 2)
+
 
 @dataclass(frozen=True)
 class Runners:
@@ -72,6 +79,9 @@ class Runners:
 
         return Runners(**{name: apply(name) for name in self.__dataclass_fields__})  # type: ignore[arg-type]
 
+    def __getitem__(self, members: slice) -> Runners:
+        return self.map(lambda part: part[:, members])
+
     def leaders(self, count: int) -> Runners:
         order = self.value.argsort(dim=1, stable=True)[:, :count]
         return self.map(lambda part: pick(part, order))
@@ -84,9 +94,9 @@ class Runners:
 class Arena:
     """A problem cut down to the working sets on which generators are trained and ranked."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, sizes: Sizes) -> None:
         self.classes = classes = problem.classes
-        self.lam, self.sizes = problem.lam, Sizes.of(classes)
+        self.lam, self.sizes = problem.lam, sizes
         rows, device = len(problem), problem.lam.device
         self.data = working_data(problem.data.points, classes).expand(rows)
         noise = problem.noise.points if problem.noise else uniform_points(classes.k, device, 4096)
@@ -94,7 +104,7 @@ class Arena:
         self.start_data = clustered(
             binned(problem.data.points, 4096) if classes.d == 1 else self.data, 256
         ).expand(rows)
-        self.start_noise = clustered(noise, 32 if classes.k == 1 else 128).expand(rows)
+        self.start_noise = clustered(noise, 64 if classes.k == 1 else 128).expand(rows)
         if classes.k == 1 and classes.smooth:
             noise = chebyshev(noise, 2 * self.sizes.nodes) if noise.size > 2 * self.sizes.nodes else noise
             coarse = chebyshev(noise, self.sizes.nodes)
@@ -138,19 +148,31 @@ class Arena:
 
     def descend(self, runners: Runners, owner: Tensor, sharpnesses: list[float]) -> Runners:
         s1, s2, V = self.classes.s1, self.classes.s2, self.classes.V
-        model = Surrogate(
-            stand_in(s1, V),
-            generator_stand_in(s2, V),
-            V,
-            self.lam[owner],
-            self.coarse[owner],
-            runners.critics,
-            runners.residuals,
+        # Early steps only sort the starts, and are twice as fast in single precision. Scores never use it.
+        dtype = torch.float32 if sharpnesses[-1] <= 16 else torch.float64
+        noise, start = self.coarse[owner], runners.current
+        lam, z, w, critics, residuals, hidden, output, damping = (
+            part.to(dtype)
+            for part in (
+                self.lam[owner],
+                noise.x,
+                noise.w,
+                runners.critics,
+                runners.residuals,
+                start.hidden,
+                start.output,
+                runners.damping,
+            )
         )
-        current, damping, weights = Descent(model, runners.current).run(sharpnesses, runners.damping)
-        if s2 is STEP:
-            current = Generator(onto_sphere(current.hidden, V), current.output)
-        return replace(runners, current=current, damping=damping.clamp(max=100), weights=weights)
+        model = Surrogate(
+            stand_in(s1, V), generator_stand_in(s2, V), V, lam, Points(z, w), critics, residuals
+        )
+        end, damping, weights = Descent(model, Generator(hidden, output)).run(sharpnesses, damping)
+        hidden = (onto_sphere if s2 is STEP else shrink_l1)(end.hidden.double(), V)
+        current = Generator(hidden, shrink_l1(end.output.double(), V))
+        return replace(
+            runners, current=current, damping=damping.double().clamp(max=100), weights=weights.double()
+        )
 
     def criticise(self, runners: Runners, owner: Tensor) -> Runners:
         """Score the current generators, and swap the least used critics for the strongest new ones."""
@@ -158,7 +180,9 @@ class Arena:
         law = runners.current.push(self.classes.s2, self.noise[owner])
         difference = self.data[owner] - law
         scores = self.data_means[owner] - law.means(s1, self.dictionary.neurons)
-        if s1 is RAMP and self.classes.d == 1:
+        if not sizes.fresh:
+            fresh = runners.critics[:, :0]
+        elif s1 is RAMP and self.classes.d == 1:
             fresh = ramp_peaks(difference, V, sizes.fresh)
         else:
             index = peaks(scores.abs(), self.dictionary, sizes.fresh)
@@ -167,7 +191,7 @@ class Arena:
         used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
         moving = torch.cat([fresh, pick(runners.critics, used)], 1)
         means = difference.means(s1, moving)
-        value = V * scores.abs().amax(1).maximum(means.abs().amax(1)) - self.lam[owner] * law.centre().mean(1)
+        value = V * torch.cat([scores, means], 1).abs().amax(1) - self.lam[owner] * law.centre().mean(1)
         kept = runners.weights.gather(1, used)
         return replace(
             runners,

@@ -90,7 +90,7 @@ class Descent:
         """The loss (R,), and the softmax weights (R, 2, J) of +r and −r."""
         top = residuals.abs().amax(1)
         exponent = (self.sides * residuals[:, None] - top[:, None, None]) / temperature[:, None, None]
-        mass = exponent.clamp_(min=-60).exp_()  # The clamp keeps clear of denormal numbers, which are slow.
+        mass = exponent.clamp_(min=-25).exp_()  # The clamp keeps clear of denormal numbers, which are slow.
         total = mass.sum((1, 2))
         return top + temperature * total.log() - self.model.lam * mean, mass / total[:, None, None]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -28,8 +29,12 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """One team's work."""
+
+    scouts: int
+    """Fresh starts that get a few cheap steps."""
     fresh: int
-    """Random starts in a team's first heat, besides its warm ones."""
+    """The best scouts, which join the warm starts in the first heat."""
     generations: int
     mutants: int
     """Entrants of each later heat, which are variations on the leaders."""
@@ -38,42 +43,43 @@ class Plan:
     finalists: int = 1
 
     def scaled(self, effort: float) -> Plan:
-        """About `effort` times the work, shared between more starts, more heats and a longer final."""
+        """At least `effort` times the work, in more starts, more heats and a longer final."""
         if effort == 1:
             return self
-        breadth = effort**0.5
         return replace(
             self,
-            fresh=round((self.fresh + 1) * effort / 2 + self.fresh / 2),
-            generations=round(max(self.generations, 0.5) * breadth + 0.01),
-            mutants=round(self.mutants * breadth),
-            final=self.final * round(effort**0.25),
-            finalists=round(self.finalists * effort**0.25),
+            scouts=math.ceil(self.scouts * effort),
+            fresh=math.ceil((self.fresh + 1) * effort),
+            generations=math.ceil(max(self.generations, 0.5) * effort**0.5),
+            mutants=math.ceil(self.mutants * effort**0.5),
+            final=self.final * math.ceil(effort ** (1 / 3)),
+            finalists=math.ceil(effort ** (2 / 3)),
         )
 
 
-SMOOTH_HEAT = (Round(2, 6, 18), Round(6, 30, 14, 0.5))
-SMOOTH_FINAL = (Round(30, 200, 14), Round(200, 600, 10))
-ROUGH_HEAT = (Round(2, 4, 14), Round(4, 8, 12, 0.6), Round(8, 16, 10, 0.4))
-ROUGH_FINAL = (Round(16, 24, 10), Round(24, 40, 8), Round(40, 70, 8), Round(70, 120, 6), Round(120, 300, 6))
+SMOOTH_HEAT = (Round(4, 16, 14), Round(16, 40, 8, 0.5))
+SMOOTH_FINAL = (Round(40, 200, 12), Round(200, 600, 10))
+ROUGH_HEAT = (Round(4, 10, 12), Round(10, 16, 10, 0.75), Round(16, 16, 8, 0.5))
+ROUGH_FINAL = (Round(16, 30, 10), Round(30, 60, 10), Round(60, 120, 8), Round(120, 300, 6))
 
 
-def plan_for(classes: Classes) -> Plan:
-    """The work spent on one sample's fit, which starts from the population's generators."""
-    if classes.smooth and classes.d == 1:
-        return Plan(2, 0, 4, SMOOTH_HEAT, SMOOTH_FINAL)
-    if classes.d == 1:
-        return Plan(2, 1, 4, ROUGH_HEAT, ROUGH_FINAL)
-    return Plan(1, 0, 2, ROUGH_HEAT, ROUGH_FINAL)
+def plan_for(classes: Classes, size: int) -> Plan:
+    """The work for one fit that has warm starts. The smaller its samples' `size`, the more local minima."""
+    roughness = 3 if size <= 128 else 2 if size <= 512 else 1
+    if classes.d > 1:
+        return Plan(2, 1, 1, 2, ROUGH_HEAT, ROUGH_FINAL)
+    if classes.smooth:
+        steep = classes.V * max(classes.s1.lipschitz, classes.s2.lipschitz) > 0.5
+        return Plan(2 * roughness, 1, (roughness > 1) + steep, 3, SMOOTH_HEAT, SMOOTH_FINAL)
+    return Plan((6, 12, 32)[roughness - 1], 1 + (roughness > 2), 1, 2 + roughness, ROUGH_HEAT, ROUGH_FINAL)
 
 
 def run_team(
-    arena: Arena, warm: Generator | None, plan: Plan, rng: np.random.Generator
+    arena: Arena, scouting: Arena, warm: Generator | None, plan: Plan, rng: np.random.Generator
 ) -> tuple[Runners, Tensor]:
     """One team's best runner, and how much its last round gained (B, 1)."""
     starts = Starts(arena.classes, arena.start_data, arena.start_noise, rng)
-    entrants = starts.fresh(plan.fresh)
-    leaders = run_heat(arena, entrants if warm is None else Generator.cat([warm, entrants], 1), plan)
+    leaders = run_heat(arena, scout(scouting, starts.fresh(plan.scouts), warm, plan.fresh), plan)
     for _ in range(plan.generations):
         challengers = run_heat(arena, starts.mutants(leaders.best, plan.mutants), plan)
         leaders = Runners.cat([leaders, challengers], 1).leaders(plan.finalists)
@@ -84,9 +90,20 @@ def run_team(
     return winner, before - winner.value
 
 
+def scout(scouting: Arena, fresh: Generator, warm: Generator | None, keep: int) -> Generator:
+    """The best `keep` of the fresh starts and all the warm ones, each after the same few steps."""
+    count = fresh.hidden.shape[1]
+    runners = scouting.enter(fresh if warm is None else Generator.cat([fresh, warm], 1))
+    for stage, survivors in ((Round(2, 4, 12), max(keep, count // 3)), (Round(4, 8, 10), keep)):
+        runners = scouting.train(runners, stage.first, stage.last, stage.steps)
+        runners = Runners.cat([runners[:count].leaders(survivors), runners[count:]], 1)
+        count = min(count, survivors)
+    return runners.best
+
+
 def run_heat(arena: Arena, entrants: Generator, plan: Plan) -> Runners:
     runners, count = arena.enter(entrants), entrants.hidden.shape[1]
     for stage in plan.heat:
-        survivors = runners.leaders(max(plan.finalists, round(stage.share * count)))
+        survivors = runners.leaders(max(plan.finalists, math.ceil(stage.share * count)))
         runners = arena.train(survivors, stage.first, stage.last, stage.steps)
     return runners.leaders(plan.finalists)

@@ -1,5 +1,6 @@
 """Solve a batch of min-max problems: search over generators, then score and bracket the best."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discr
 from gapsweep.core.networks import Generator, shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.search import best_neurons
-from gapsweep.training.arena import Arena, Runners
+from gapsweep.training.arena import Arena, Runners, Sizes
 from gapsweep.training.problem import Attempt, Problem, Solution
 from gapsweep.training.race import TEAMS, plan_for, run_team
 from gapsweep.training.staircase import Stairs
@@ -50,7 +51,7 @@ def solve(
 
 def solve_cold(problem: Problem, effort: float, seed: int, work: int = STUDY_WORK) -> Solution:
     """Solve without warm starts, for problems that share their data and noise and differ in λ."""
-    effort *= 16 if problem.classes.d == 1 else 4
+    effort *= 8 if problem.classes.d == 1 else 3
     warm = None
     if not has_exact_stairs(problem):
         rungs = attempt(
@@ -106,7 +107,11 @@ def collapse(problem: Problem) -> Attempt:
 
 
 def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
-    classes, arena, plan = problem.classes, Arena(problem), plan_for(problem.classes).scaled(effort)
+    classes, sizes = problem.classes, Sizes.of(problem.classes)
+    arena = Arena(problem, sizes)
+    scouting = arena if sizes.for_scouting(classes) == sizes else Arena(problem, sizes.for_scouting(classes))
+    size = min(rule.points.size for rule in (problem.data, problem.noise) if rule)
+    plan = plan_for(classes, size).scaled(effort)
     ready_made = [collapsed(classes, problem.lam)[:, None]]
     if classes.d == 1 and classes.s2 is STEP:
         ready_made.append(climb_stairs(problem, 1, seed).teams[:, :1])
@@ -114,7 +119,7 @@ def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> 
     winners, gains = [], []
     for team in range(TEAMS):
         starts = None if warm is None else warm[:, team::TEAMS]
-        winner, gain = run_team(arena, starts, plan, np.random.default_rng([seed, team]))
+        winner, gain = run_team(arena, scouting, starts, plan, np.random.default_rng([seed, team]))
         winners.append(Runners.cat([winner, fallback], 1).leaders(1))
         gains.append(gain * (winner.value <= fallback.value))
     unranked = Runners.cat(winners, 1)
@@ -128,7 +133,7 @@ def climb_stairs(problem: Problem, effort: float, seed: int) -> Attempt:
     stairs = Stairs(problem)
     tightest = stairs.tightest()
     first, *rest = (
-        stairs.search(tightest, round(2 * effort**0.75), np.random.default_rng([seed, team]))
+        stairs.search(tightest, math.ceil(2 * effort), np.random.default_rng([seed, team]))
         for team in range(TEAMS)
     )
     chains = sum(rest, first).leaders(TEAMS)

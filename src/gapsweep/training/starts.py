@@ -35,17 +35,43 @@ class Starts:
         return self.pool[self.rng.choice(len(self.pool), shape, p=self.odds)] * scale
 
     def fresh(self, count: int) -> Generator:
-        """(B, count): random hidden layers, with outputs fitted to the data's quantiles."""
-        hidden = self.neurons(count).expand(len(self.noise), -1, -1, -1)
-        z = self.noise.x[:, None]
-        # The budget is not symmetric in z, so rising, falling and folded maps lead to different minima.
-        turning_point = self.rng.choice([0.0, 1.0], (count, 1, self.classes.k))
-        turning_point[:, 0, 0] = (np.arange(count) + self.rng.integers(2)) % 2
-        folded = (np.arange(count) % 8 >= 6)[:, None, None]
-        c = z.new_tensor(np.where(folded, self.rng.random(turning_point.shape), turning_point))
-        levels = ((z - c) / (1 - c + 1e-12)).maximum((c - z) / (c + 1e-12))
-        upside_down = z.new_tensor(folded * self.rng.integers(2, size=folded.shape))
-        return self.fitted(hidden, self.quantile_map((upside_down - levels).abs()))
+        """(B, count): networks grown a neuron at a time towards maps of the noise onto the data's quantiles."""
+        targets = self.quantile_map(self.levels(count))
+        pool = self.neurons(max(2, 128 // self.classes.width)).flatten(0, 1)
+        units = self.units(pool.expand(len(self.noise), 1, -1, -1))[:, 0, :, :-1]
+        w = self.noise.w[..., None]
+        centred = units - (w * units).sum(1, keepdim=True)
+        spread = (w * centred**2).sum(1, keepdim=True).sqrt() + 1e-3
+        # The raw correlation picks best when the budget binds, and the scaled one when it does not.
+        appeal = spread ** -units.new_tensor(self.rng.random((count, 1)))
+        appeal = appeal * units.new_tensor(self.rng.uniform(0.85, 1, (count, len(pool))))
+        residual, chosen = targets, []
+        for _ in range(self.classes.width):
+            correlation = (
+                (residual.mT.flatten(1, 2) @ (w * centred)).unflatten(1, (count, -1)).square().sum(2)
+            )
+            chosen.append((correlation.sqrt() * appeal).argmax(2, keepdim=True))
+            appeal = appeal.scatter(2, chosen[-1], 0.0)
+            grown = self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
+            residual = targets - self.units(grown.hidden) @ grown.output.mT
+        return self.fitted(grown.hidden, targets, 20)
+
+    def levels(self, count: int) -> Tensor:
+        """(B, count, nodes, k): the noise's ranks when it is read upwards, downwards or folded.
+
+        The budget is not symmetric in z and a small sample has gaps, so each reading has its own minimum.
+        """
+        z, order = self.noise.x[:, None], np.arange(count)
+        fold = self.rng.choice([0.0, 1.0], (count, 1, self.classes.k))
+        fold[:, 0, 0] = (order + self.rng.integers(2)) % 2
+        folded = (order % 4 >= 2)[:, None, None]
+        fold = z.new_tensor(np.where(folded, self.rng.uniform(0.1, 0.9, fold.shape), fold))
+        left, right = z.new_tensor(np.exp(self.rng.normal(0, 0.5, (2, count, 1, 1))))
+        flipped = z.new_tensor(np.where(folded & (self.rng.random(folded.shape) < 0.3), -1, 1))
+        height = flipped * (right * (z - fold)).maximum(left * (fold - z))
+        rank = height.argsort(dim=2, stable=True)
+        mass = self.noise.w[:, None, :, None].expand_as(height).gather(2, rank)
+        return torch.empty_like(height).scatter_(2, rank, mass.cumsum(2) - mass / 2)
 
     def mutants(self, parents: Generator, count: int) -> Generator:
         """(B, count): the parents (B, S) in turn, with a few neurons replaced and outputs refitted.
@@ -68,7 +94,7 @@ class Starts:
         pre = preactivations(hidden.flatten(1, 2), self.noise.x).unflatten(1, hidden.shape[1:3])
         return with_ones(self.classes.s2.value(pre).mT)
 
-    def fitted(self, hidden: Tensor, targets: Tensor) -> Generator:
+    def fitted(self, hidden: Tensor, targets: Tensor, steps: int = 25) -> Generator:
         """Least squares for the output layer, within the budget, for targets (B, S, nodes, d)."""
         units, budget = self.units(hidden), 0.98 * self.classes.V
         weighted = (units * self.noise.w[:, None, :, None]).mT
@@ -81,7 +107,7 @@ class Starts:
 
         start = project_l1(torch.linalg.solve(gram, moment.mT).mT, budget)
         return Generator(
-            hidden, ascend(objective, lambda output: project_l1(output, budget), start, 0.1, 25)[0]
+            hidden, ascend(objective, lambda output: project_l1(output, budget), start, 0.1, steps)[0]
         )
 
 
