@@ -57,7 +57,7 @@ def after(base):
         ),
         ("paper", "Undefined: Corollary 4.5 (26)", "Theorem 3.1 (13) in"),
         ("ours", "corrected and added bounds", "[T4] in one dimension in all 24 cells"),
-        ("effects", "1.0 for tanh (1 pair) against sigmoid", "3.0 for tanh (2 pairs) against sigmoid"),
+        ("effects", "1.0 times as large for tanh (1 pair)", "3.0 times as large for tanh (2 pairs)"),
         ("collapse", "collapses to the constant V in 2 of 4 settings", "collapses in none of the 4 settings"),
         ("collapse", "between λ = 0.1 and 1 for sigmoid", "contradicts the predicted critical λ"),
         ("trust", "in all 24 cells", "in 16 of 24 cells"),
@@ -80,7 +80,7 @@ def test_looseness_is_the_known_ratio(before):
 
 
 def test_prediction_is_compared_where_it_applies(base, before):
-    assert f"{0.032 / base.collapse_sd.max().item():.3f} times the collapse prediction [L6]" in before["size"]
+    assert f"{0.032 / base.collapse_sd.max().item():.2f} times the collapse prediction [L6]" in before["size"]
 
 
 def test_solver_noise_is_never_reported_as_a_result(base):

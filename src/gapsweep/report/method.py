@@ -21,8 +21,8 @@ def duration(seconds: float) -> str:
 def headline(study: Study) -> str:
     cells = wording.count(study.finished.size, "cell")
     return (
-        f"{literal(study.data.attrs['data_description']).rstrip('.')}. {wording.count(fits(study), 'fit')} over "
-        f"{cells}, with {wording.count(study.replicates, 'replicate')}."
+        f"{literal(study.data.attrs['data_description']).rstrip('.')}. {wording.count(fits(study), 'fit')} "
+        f"over {cells}, with {wording.count(study.replicates, 'replicate')}."
     )
 
 

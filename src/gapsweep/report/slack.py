@@ -38,7 +38,7 @@ def chain(study: Study, selection: Selection) -> pd.DataFrame:
     ]
     parts = []
     for side, gap in enumerate(("gap_n", "gap_nm")):
-        resolved, before = study.summary(gap).resolved, np.nan
+        resolved, before = study.summary(gap).resolved, xr.DataArray(np.nan)
         for name, stage in zip(STAGES, stages, strict=True):
             value = stage[side].broadcast_like(study.finished)
             columns = xr.Dataset(

@@ -47,9 +47,10 @@ def cell_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart:
     distributions.set(title="(d) population generator and data", ylabel="cumulative probability")
     add_legend(figure, ordered(legend | entries, series))
     caption = (
-        f"One cell in detail ({wording.setting(cell)}). (a) The signed gaps, with bars for the solver's error. "
-        "(b) Their rms against $n$, with 95% intervals. (c) The expected size of each stage of the proof, with the "
-        "factor that each step loses for gap (11). (d) Distribution functions of the data and the generator's output."
+        f"One cell in detail ({wording.setting(cell)}). (a) The signed gaps, with bars for the solver's "
+        "error. (b) Their rms against $n$, with 95% intervals. (c) The expected size of each stage of the "
+        "proof, with the factor that each step loses for gap (11). (d) Distribution functions of the data "
+        "and the generator's output."
     )
     parts = zip("abcd", (gaps, curves, stages, quantiles), strict=True)
     frame = pd.concat([part.assign(panel=letter) for letter, part in parts])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ class Plot:
     axis: str
     y_label: str
     quantities: tuple[str, ...]
-    """The exponents of the first two are printed."""
+    """The exponent of the first is printed, and of the second where there is room."""
     claims: tuple[str, ...]
     user_targets: tuple[str, ...]
     what_to_see: str
@@ -60,8 +61,9 @@ RISK_IN_N = Plot(
     ("excess_risk", "deviation_x", "rademacher_d", "solver_error"),
     ("T3",),
     ("excess_risk", "deviation_x"),
-    r"The excess risk $F(\hat{G})-d_I$ is what fitting on samples costs. The deviation $\Delta_x$ is the most "
-    "that any discriminator's mean moves with the data sample, and the complexity bounds its expectation.",
+    "The excess risk $F(\\hat{G})-d_I$ is what fitting on samples costs, and levels off once the noise "
+    "sample is the scarcer. The deviation $\\Delta_x$ is the most that any discriminator's mean moves with "
+    "the data sample, and the complexity bounds its expectation.",
 )
 GAP_IN_M = Plot(
     "The gap, excess risk and the noise deviation against $m$",
@@ -70,8 +72,8 @@ GAP_IN_M = Plot(
     ("gap_nm", "deviation_z", "excess_risk", "solver_error"),
     ("eq12", "T1_nm"),
     ("gap_nm", "deviation_z"),
-    r"The bounds pay for the noise sample through the deviation $\Delta_z$, drawn at the largest value that the "
-    "search attained. A gap that stays level while it falls does not depend on $m$.",
+    "The bounds pay for the noise sample through the deviation $\\Delta_z$, drawn at the largest value that "
+    "the search attained. A gap that stays level while it falls does not depend on $m$.",
 )
 
 
@@ -111,9 +113,9 @@ def draw(
     intervals = " with 95% intervals" if study.replicates > 1 else ""
     caption = (
         f"{plot.title} ({place}, {wording.setting({other: study.held[other]})}): {plot.statistic} over "
-        f"{wording.count(study.replicates, 'replicate')}{intervals}. Fitted exponents stand above each panel. "
-        f"{plot.what_to_see} Hollow markers are within ten times the solver's error: they are not results, and "
-        "no exponent uses them."
+        f"{wording.count(study.replicates, 'replicate')}{intervals}. Fitted exponents stand above each "
+        f"panel. {plot.what_to_see} Hollow markers are within ten times the solver's error: they are not "
+        "results, and no exponent uses them."
     )
     return Chart(figure, frame.dropna(subset="value"), plot.title, caption)
 
@@ -127,13 +129,19 @@ def scale_sizes(axes: Axes, sizes: list[int], ticks: int) -> None:
 def print_exponents(axes: Axes, rows: pd.DataFrame, plot: Plot) -> None:
     """Put the exponents between the title and the panel, where no curve can cross them."""
     axes.set_title(axes.get_title(), pad=13, y=1)
-    for name, left in zip(plot.quantities, (0.06, 0.56), strict=False):
-        fitted = rows.exponent[rows.series == name].iloc[0]
-        style = SERIES[name]
-        place = {"transform": axes.transAxes, "clip_on": False, "in_layout": False}
-        axes.plot(left, 1.052, marker=style.marker, markersize=style.size, color=style.colour, **place)  # type: ignore[arg-type]
-        words = "no rate" if np.isnan(fitted) else f"slope {wording.exponent(fitted)}"
-        axes.text(left + 0.04, 1.048, words, fontsize=7.5, va="center", **place)  # type: ignore[arg-type]
+    has_room_for_two = axes.get_gridspec().ncols <= 3  # type: ignore[union-attr]
+    place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "in_layout": False}
+    for name, left in zip(plot.quantities, (0.04, 0.54) if has_room_for_two else (0.1,), strict=False):
+        style, words = SERIES[name], slope(rows[rows.series == name].iloc[0])
+        axes.plot(left, 1.052, marker=style.marker, markersize=style.size, color=style.colour, **place)
+        axes.annotate(words, (left, 1.048), (5, 0), "axes fraction", "offset points", size=7.5, va="center")
+
+
+def slope(row: pd.Series) -> str:
+    if np.isnan(row.exponent):
+        return "no rate"
+    reach = max(row.exponent_upper - row.exponent, row.exponent - row.exponent_lower)
+    return f"slope {wording.exponent(row.exponent)}" + (f" ± {reach:.2f}" if np.isfinite(reach) else "")
 
 
 def convergence(plot: Plot, study: Study, claims: Sequence[Claim], model: Model) -> Chart | None:

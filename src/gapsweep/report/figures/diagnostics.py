@@ -5,7 +5,6 @@ import pandas as pd
 import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from gapsweep.report.figures.canvas import Chart, Legend, add_legend, decades, panels
 from gapsweep.report.figures.curves import SMALLEST_SHOWN, UNRESOLVED, mark
@@ -37,8 +36,8 @@ def solver_diagnostics(study: Study, model: Model) -> Chart | None:
     add_legend(figure, legend)
     caption = (
         f"The solver's accuracy in each cell ({model.label}). Left: its estimated error; a cell is resolved "
-        "when this lies under the dotted line. Right: the width of the bracket that is proved to hold gap (10), "
-        "on which the verdicts rest; it is often wider than the gap itself."
+        "when this lies under the dotted line. Right: the width of the bracket that is proved to hold gap "
+        "(10), on which the verdicts rest; it is often wider than the gap itself."
     )
     if (frame[["rms_gap", "solver_error", "bracket_width"]] < SMALLEST_SHOWN).any(axis=None):
         caption += " Values under $10^{-10}$, zeros included, are drawn at $10^{-10}$."
@@ -59,8 +58,7 @@ def scatter(axes: Axes, cells: pd.DataFrame, name: str, label: str) -> Legend:
         (1, "the gap", GREY, "-"),
         (RESOLUTION, "a tenth of it", INK, ":"),
     ):
-        axes.plot(ends, ends / divisor, color=colour, linestyle=dashes, linewidth=0.8, zorder=0)
-        legend[words] = Line2D([], [], color=colour, linestyle=dashes, linewidth=0.8)
+        (legend[words],) = axes.plot(ends, ends / divisor, dashes, color=colour, linewidth=0.8, zorder=0)
     axes.set_xlabel("rms of gap (10)")
     axes.set_ylabel(label, visible=True)
     return legend

@@ -70,9 +70,9 @@ def against_lambda(study: Study, model: Model) -> Chart | None:
     figure.align_ylabels()
     add_legend(figure, ordered(legend, gap_series | fit_series))
     caption = (
-        f"The effect of $\\lambda$ on the same samples ({model.label}, {wording.setting(study.held)}). "
-        "Top: the rms of gap (10) with 95% intervals. Middle: the fitted generator's distance from the data, "
-        "as the discriminators measure it. Bottom: the population generator's mean, which reaches $V$ when it "
+        f"The effect of $\\lambda$ on the same samples ({model.label}, {wording.setting(study.held)}). Top: "
+        "the rms of gap (10) with 95% intervals. Middle: the fitted generator's distance from the data, as "
+        "the discriminators measure it. Bottom: the population generator's mean, which reaches $V$ when it "
         "collapses to a constant. Collapse is predicted to set in within the band. Read the rows together: "
         "a collapsed generator can have a small gap while fitting nothing."
     )
@@ -93,8 +93,8 @@ def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
     left, right = axes.get_xlim()
     if not (lower < right and upper > left):
         return {}
-    axes.axvspan(max(lower, left), min(upper, right), zorder=0, **BAND)  # type: ignore[arg-type]
-    return {r"predicted critical $\lambda$": Patch(**BAND)}  # type: ignore[arg-type]
+    axes.axvspan(max(lower, left), min(upper, right), zorder=0, **BAND)
+    return {r"predicted critical $\lambda$": Patch(**BAND)}
 
 
 def across_models(study: Study) -> Chart | None:
@@ -146,6 +146,11 @@ def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour:
         legend[label] = mark(shape, filled=True)
         ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= height(axes, GUTTER))
         if ringed.any():
-            ring = {"markersize": 8, "markerfacecolor": "none", "markeredgewidth": 0.5, "color": INK}
-            (legend["collapsed"],) = axes.plot(x[ringed], rows.value[ringed], "o", **ring)  # type: ignore[arg-type]
+            ring: dict[str, Any] = {
+                "markersize": 8,
+                "markerfacecolor": "none",
+                "markeredgewidth": 0.5,
+                "color": INK,
+            }
+            (legend["collapsed"],) = axes.plot(x[ringed], rows.value[ringed], "o", **ring)
     return dict(sorted(legend.items(), key=lambda entry: entry[0] == "collapsed"))

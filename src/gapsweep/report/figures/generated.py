@@ -64,10 +64,10 @@ def generated_against_real(study: Study, model: Model) -> Chart | None:
     add_legend(figure, legend)
     total = study.data.sizes["coordinate"]
     caption = (
-        f"Distribution functions of the data and of the population generator's output ({model.label}). "
-        "A generator that matches the data lies on the grey curve; one that has collapsed is a vertical line at "
-        "$V$. Where the curves differ, the discriminators cannot tell, the generator cannot bend further, or "
-        "$\\lambda$ pays for the shift."
+        f"Distribution functions of the data and of the population generator's output ({model.label}). A "
+        "generator that matches the data lies on the grey curve; one that has collapsed is a vertical line "
+        "at $V$. Where the curves differ, the discriminators cannot tell, the generator cannot bend "
+        "further, or $\\lambda$ pays for the shift."
     )
     if total > len(coordinates):
         caption += f" Of the {total} columns, the {len(coordinates)} that vary most are shown."

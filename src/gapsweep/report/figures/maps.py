@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ from gapsweep.report.figures.series import claim_label
 from gapsweep.report.figures.style import GAP_SHADES, SHAPES, VERMILION, VIOLATION_SHADES
 from gapsweep.report.study import Model, Study, pick, tidy
 
-HATCHED = {"facecolor": "white", "edgecolor": "#b5b5b5", "hatch": "////", "linewidth": 0}
+HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#b5b5b5", "hatch": "////", "linewidth": 0}
 NOT_VIOLATED = "#ececec"
 CLAIMS_MARKED, CLAIMS_MAPPED = 6, 12
 
@@ -43,7 +44,8 @@ def grid_of(study: Study, rows: pd.DataFrame, column: str) -> np.ndarray:
 
 def draw_map(study: Study, axes: Axes, values: np.ndarray, shades: ScalarMappable) -> None:
     edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
-    axes.pcolormesh(*edges, values, cmap=shades.cmap, norm=shades.norm, edgecolors="white", linewidth=0.6)
+    colouring: dict[str, Any] = {"cmap": shades.cmap, "norm": shades.norm}
+    axes.pcolormesh(*edges, values, edgecolors="white", linewidth=0.6, **colouring)
     for axis, name, at_most in ((axes.xaxis, "n", 4), (axes.yaxis, "m", 8)):
         sizes = study.values(name)
         ticks = range(0, len(sizes), math.ceil(len(sizes) / at_most))
@@ -53,7 +55,7 @@ def draw_map(study: Study, axes: Axes, values: np.ndarray, shades: ScalarMappabl
 
 def add_colour_bar(figure: Figure, shades: ScalarMappable, label: str) -> Axes:
     bar = figure.colorbar(shades, ax=figure.axes, label=label, fraction=0.05, pad=0.02, aspect=28, shrink=0.9)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     # As an image, the bar is a fraction of the size of its 256 vector strips.
     bar.solids.set_rasterized(True)  # type: ignore[union-attr]
     return bar.ax
@@ -80,8 +82,8 @@ def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None
         for y, x in np.argwhere(
             grid_of(study, rows.assign(noise=rows.value.notna() & ~rows.resolved), "noise")
         ):
-            axes.add_patch(Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, **HATCHED))  # type: ignore[arg-type]
-            legend[UNRESOLVED] = Patch(**HATCHED)  # type: ignore[arg-type]
+            axes.add_patch(Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, **HATCHED))
+            legend[UNRESOLVED] = Patch(**HATCHED)
         legend |= mark_failures(study, axes, rows, failing[:CLAIMS_MARKED])
     label_edges([axes for axes, _ in parts], SIZE_LABELS["n"], SIZE_LABELS["m"])
     bar = add_colour_bar(figure, shades, "rms of gap (10)")
@@ -89,8 +91,8 @@ def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None
     bar.yaxis.set_minor_locator(NullLocator())
     add_legend(figure, legend)
     caption = (
-        f"The rms of gap (10) over both sample sizes ({model.label}). Vertical stripes mean that $n$ alone sets "
-        "the gap. A marker is a bound on this gap that is proved violated in its cell."
+        f"The rms of gap (10) over both sample sizes ({model.label}). Vertical stripes mean that $n$ alone "
+        "sets the gap. A marker is a bound on this gap that is proved violated in its cell."
     )
     if frame.value.isna().any():
         caption += " Blank cells are not finished."
@@ -105,10 +107,15 @@ def mark_failures(study: Study, axes: Axes, rows: pd.DataFrame, claims: Sequence
         y, x = np.nonzero(grid_of(study, rows, f"verdict {claim.name}") == "violated")
         down = math.ceil(len(claims) / across)
         shift_x, shift_y = (order % across + 0.5) / across - 0.5, 0.5 - (order // across + 0.5) / down
-        look = {"marker": shape, "color": VERMILION, "markeredgecolor": "white", "markeredgewidth": 0.4}
+        look: dict[str, Any] = {
+            "marker": shape,
+            "color": VERMILION,
+            "markeredgecolor": "white",
+            "markeredgewidth": 0.4,
+        }
         if len(x):
-            axes.plot(x + 0.85 * shift_x, y + 0.85 * shift_y, linestyle="", markersize=4.6, **look)  # type: ignore[arg-type]
-            legend[f"{claim_label(claim)} violated"] = Line2D([], [], linestyle="", markersize=5.5, **look)  # type: ignore[arg-type]
+            axes.plot(x + 0.85 * shift_x, y + 0.85 * shift_y, linestyle="", markersize=4.6, **look)
+            legend[f"{claim_label(claim)} violated"] = Line2D([], [], linestyle="", markersize=5.5, **look)
     return legend
 
 

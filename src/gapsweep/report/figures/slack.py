@@ -35,7 +35,7 @@ SOURCE_LABELS = {
     "user": "yours",
 }
 CLAIMS_SHOWN = 60
-SUBTRACTED: dict[str, Any] = {"facecolor": "white", "edgecolor": VERMILION, "linewidth": 0.6}
+SUBTRACTED: dict[str, Any] = {"facecolor": "#cfcfcf", "linewidth": 0}
 
 
 def chain_chart(study: Study, model: Model) -> Chart | None:
@@ -54,9 +54,10 @@ def chain_chart(study: Study, model: Model) -> Chart | None:
     add_legend(figure, ordered(legend, GAPS))
     caption = (
         f"From the measured gap to its closed-form bound ({model.label}, {wording.setting(study.held)}). "
-        r"For gap (11) the stages are its mean size, the mean of $\Delta_x$, $R_n(\mathcal{D})$ with and "
-        r"without centring, and the least of [B1], [B4] and $2V$. For gap (10) each stage adds its terms in $m$. "
-        "The factor above each link is what that step gives up for gap (11): the steepest link holds the most slack."
+        "For gap (11) the stages are its mean size, the mean of $\\Delta_x$, $R_n(\\mathcal{D})$ with and "
+        "without centring, and the least of [B1], [B4] and $2V$. For gap (10) each stage adds its terms in "
+        "$m$. The factor above each link is what that step gives up for gap (11): the steepest link holds "
+        "the most slack."
     )
     return Chart(figure, frame, "Where the slack lies", caption)
 
@@ -108,9 +109,9 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
     axes.grid()
     add_legend(figure, dict(sorted(legend.items(), key=lambda entry: entry[0].startswith("zero"))))
     caption = (
-        "How loose each claim is: the median and the range of bound ÷ measurement, over the cells where the claim "
-        "applies and the measurement is resolved and positive. A sharp bound sits on the line at 1. An upper bound "
-        "belongs to its right and a lower bound to its left."
+        "How loose each claim is: the median and the range of bound ÷ measurement, over the cells where the "
+        "claim applies and the measurement is resolved and positive. A sharp bound sits on the line at 1. "
+        "An upper bound belongs to its right and a lower bound to its left."
     )
     return Chart(figure, pd.DataFrame(rows), "How loose each claim is", caption)
 
@@ -154,7 +155,8 @@ def terms_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart
         legend["subtracted"] = Patch(**SUBTRACTED)
     add_legend(figure, legend)
     caption = (
-        f"Each bound that has several terms, split into them ({wording.setting(cell)}). A bar's length is its term's "
-        "share of the row, so the longest bar is the term to improve first. A subtracted term can make a bound negative."
+        f"Each bound that has several terms, split into them ({wording.setting(cell)}). A bar's length is "
+        "its term's share of the row, so the longest bar is the term to improve first. A subtracted term "
+        "can make a bound negative."
     )
     return Chart(figure, frame, "The bounds, term by term", caption)

@@ -75,7 +75,7 @@ SERIES = {
     "excess_risk": Series("excess risk", INDIGO, "D", size=3.2, layer=3.2),
     "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^", layer=2.5),
     "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">", layer=2.5),
-    "rademacher_d": Series(r"complexity $R_n(\mathcal{D})$", TAN, "P", layer=2.5),
+    "rademacher_d": Series(r"complexity $R_n(\mathscr{D})$", TAN, "P", layer=2.5),
     "fit_distance": Series("fitted generator's distance", WINE, "h"),
     "prediction_rms": Series("sharp prediction", INK, dashes=":", layer=4),
     "solver_error": Series("solver error (median)", GREY),

@@ -1,4 +1,4 @@
-"""The sentences that open the report. Each is computed from the dataset, and absent if it has nothing to say."""
+"""The sentences that open the report. Each is computed from the dataset."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -120,6 +120,7 @@ def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
         first, second = factors.sort_values(ascending=False).index[:2]
         sentences.append(
             f"The step of the proof that loses most is {STEPS[first]}, a median factor of "
-            f"{wording.number(factors[first], 2)}; {STEPS[second]} comes next, with {wording.number(factors[second], 2)}."
+            f"{wording.number(factors[first], 2)}; {STEPS[second]} comes next, with "
+            f"{wording.number(factors[second], 2)}."
         )
     return sentences

@@ -1,7 +1,10 @@
 """How large the gap is and how fast it falls."""
 
+import math
+
 import pandas as pd
 import xarray as xr
+from scipy.special import chdtri
 
 from gapsweep.report import wording
 from gapsweep.report.rates import exponents
@@ -70,7 +73,8 @@ def rate_in_n(study: Study) -> list[str]:
     if len(bounded):
         inside = int(((bounded.exponent_lower <= -0.5) & (bounded.exponent_upper >= -0.5)).sum())
         sentences.append(
-            f"The 95% interval for gap (10) contains −1/2 in {wording.share(inside, len(bounded), 'setting')}."
+            "The 95% interval for gap (10) contains −1/2 in "
+            f"{wording.share(inside, len(bounded), 'setting')}."
         )
     if mixed:
         sentences.append(sentence(r"at $\lambda=0$, " + trend(rates[rates.lam == 0], "gap_nm", "n")))
@@ -105,9 +109,17 @@ def against_predictions(study: Study) -> list[str]:
     ratio = (gap.value / data.prediction_rms.where(data.prediction_rms > 0)).where(gap.resolved)
     cells = tidy(xr.Dataset({"ratio": ratio, "law": data.prediction_law})).dropna(subset="ratio")
     clauses = [
-        f"{wording.number(rows.ratio.median())} times the {regime} prediction [{law}] "
+        f"{rows.ratio.median():.2f} times the {regime} prediction [{law}] "
         f"({'median of ' * (len(rows) > 1)}{wording.count(len(rows), 'cell')})"
         for law, regime in (("L9", r"small-$\lambda$"), ("L6", "collapse"))
         if len(rows := cells[cells.law == law])
     ]
-    return [f"The rms of gap (11) is {wording.listed(clauses)}."] if clauses else []
+    if not clauses:
+        return []
+    # The rms of R normal gaps is its true value times the root of χ²(R) / R.
+    replicates = int(data.gap_n.count("replicate").max())
+    chance = wording.span(*(f"{math.sqrt(chdtri(replicates, p) / replicates):.2f}" for p in (0.975, 0.025)))
+    return [
+        f"The rms of gap (11) is {wording.listed(clauses)}.",
+        f"Chance alone gives {chance} in 95% of cells, and all settings share their samples.",
+    ]

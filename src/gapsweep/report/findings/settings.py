@@ -13,27 +13,29 @@ def comparison(study: Study, axis: str) -> str | None:
     ratios = paired_ratios(study, axis)
     # A collapsed generator's gap belongs to another regime, which the finding on collapse covers.
     ratios = ratios[ratios.resolved & ~ratios.collapsed]
+    if axis == "lam":
+        ratios = ratios[ratios.lam > 0]
     if ratios.empty:
         return None
     values = ratios[axis].unique() if axis in ("activation", "objective") else [ratios[axis].max()]
     clauses = []
     for value in values:
         rows = ratios[ratios[axis] == value]
-        pairs = f" ({wording.count(len(rows), 'pair')})"
-        clauses.append(
-            f"{wording.number(rows.value.median(), 2)} for {wording.setting({axis: value})}{pairs}"
-        )
-    return f"{wording.listed(clauses, 6)} against {wording.setting({axis: baseline(study, axis)})}"
+        factor, pairs = wording.number(rows.value.median(), 2), wording.count(len(rows), "pair")
+        clauses.append(f"{factor} times as large for {wording.setting({axis: value})} ({pairs})")
+    base = wording.setting({axis: baseline(study, axis)})
+    return f"Against {base}, the rms gap is {wording.listed(clauses, 6)}."
 
 
 def effects(study: Study) -> list[str]:
     axes = [axis for axis in ("V", "lam", *study.model_axes) if study.varies(axis)]
-    clauses = [clause for axis in axes if (clause := comparison(study, axis))]
-    if not clauses:
+    sentences = [sentence for axis in axes if (sentence := comparison(study, axis))]
+    if not sentences:
         return []
     return [
-        "On the same samples, among resolved settings that have not collapsed, the median ratio of rms gaps is "
-        f"{'; '.join(clauses)}."
+        " ".join(sentences),
+        f"These are medians over pairs of settings on the same samples, at {wording.setting(study.held)}, "
+        "where both are resolved and neither has collapsed.",
     ]
 
 
@@ -50,9 +52,10 @@ def collapse(study: Study) -> list[str]:
     else:
         against = f", against {median_distance(others)} elsewhere" if len(others) else ""
         sentences = [
-            f"The generator collapses to the constant $V$ in {wording.share(len(fallen), len(settings), 'setting')}.",
-            f"There its median distance from the data is {median_distance(fallen)}{against}, so a small gap is no "
-            "sign of a good fit.",
+            "The generator collapses to the constant $V$ in "
+            f"{wording.share(len(fallen), len(settings), 'setting')}.",
+            f"There its median distance from the data is {median_distance(fallen)}{against}, whatever its "
+            "gap.",
         ]
     return sentences + onset(study)
 
@@ -64,17 +67,16 @@ def median_distance(settings: pd.DataFrame) -> str:
 def onset(study: Study) -> list[str]:
     table = transitions(study)
     if (~table.agrees).any():
-        places = wording.listed((study.place(row) for _, row in table[~table.agrees].iterrows()), 4)
-        return [
-            f"The onset contradicts the predicted critical $\\lambda$ for {places.replace(' and ', '; and ')}."
-        ]
+        places = wording.listed((f"({study.place(row)})" for _, row in table[~table.agrees].iterrows()), 4)
+        return [f"The onset contradicts the predicted critical $\\lambda$ for {places}."]
     seen = table[table.last_lam_not_collapsed.notna() & table.first_lam_collapsed.notna()]
     seen = seen[np.isfinite(seen.critical_lam_upper)]
     if seen.empty:
         return []
     if len(seen) > 3:
         return [
-            f"In all {len(seen)} sweeps of $\\lambda$ that cross it, the onset agrees with the predicted $\\lambda$."
+            f"In all {len(seen)} sweeps of $\\lambda$ that cross it, the onset agrees with the predicted "
+            "$\\lambda$."
         ]
     clauses = [
         f"between $\\lambda$ = {wording.coordinate(row.last_lam_not_collapsed)} and "

@@ -41,6 +41,6 @@ def replicates(study: Study) -> str:
     )
     limit = math.ceil(1000 * (1 - 0.05 ** (1 / fewest))) / 10
     return (
-        f"With {amount}, a claim that all of a cell's replicates satisfy may still fail up to {limit:g}% of the "
-        "time (95% confidence)."
+        f"With {amount}, a claim that all of a cell's replicates satisfy may still fail up to {limit:g}% of "
+        "the time (95% confidence)."
     )

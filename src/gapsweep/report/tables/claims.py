@@ -31,8 +31,9 @@ def remarks(claim: Claim) -> str:
         sentences.append(f"Claimed with probability {claim.level:.6g}.")
     if (worst := claim.worst_cell) is not None:
         sentences.append(
-            f"In its worst cell it fails in {int(worst.violations)} of {wording.count(int(worst.trials), 'replicate')}"
-            f" (a rate of at least {np.floor(1000 * worst.violation_rate_lower) / 10:g}% at 95% confidence)."
+            f"In its worst cell it fails in {int(worst.violations)} of "
+            f"{wording.count(int(worst.trials), 'replicate')} (a rate of at least "
+            f"{np.floor(1000 * worst.violation_rate_lower) / 10:g}% at 95% confidence)."
         )
     if claim.constant and not np.isnan(least := claim.smallest_constant):
         constant = CONSTANTS.get(claim.constant, literal(claim.constant))

@@ -77,7 +77,8 @@ def rate_table(study: Study, model: Model, axis: str) -> Table | None:
     frame, columns, other = exponents(study, axis, model.selection), RATE_COLUMNS[axis], OTHER_SIZE[axis]
     caption = (
         f"Exponents in ${axis}$ with 95% bootstrap intervals ({model.label}, "
-        f"{wording.setting({other: study.held[other]})}). A star marks a fit that leaves out unresolved cells."
+        f"{wording.setting({other: study.held[other]})}). A star marks a fit that leaves out unresolved "
+        "cells."
     )
     return Table(
         f"rates-{axis}-{model.slug}",
@@ -107,8 +108,9 @@ def paired_table(study: Study, axis: str) -> Table | None:
     ]
     base = wording.setting({axis: baseline(study, axis)})
     caption = (
-        f"Each setting against {base} on the same samples ({wording.setting(study.held)}): the ratio of the rms of "
-        "gap (10), with a paired 95% interval, and the ratio of the fitted generators' distances from the data."
+        f"Each setting against {base} on the same samples ({wording.setting(study.held)}): the ratio of the "
+        "rms of gap (10), with a paired 95% interval, and the ratio of the fitted generators' distances "
+        "from the data."
     )
     header = [*map(heading, axes), "gap ratio", "distance ratio", "either collapsed"]
     frame = frame.rename(columns={"value": "gap_ratio"})
@@ -143,7 +145,7 @@ def collapse_table(study: Study) -> Table | None:
         "agree",
     ]
     caption = (
-        r"The onset of collapse on the grid, beside the bracket $[\lambda_-,\lambda_+]$ that [L5] gives for the "
-        r"critical $\lambda$."
+        "The onset of collapse on the grid, beside the bracket $[\\lambda_-,\\lambda_+]$ that [L5] gives "
+        "for the critical $\\lambda$."
     )
     return Table("collapse", "The onset of collapse", caption, header, rows, "l" * len(axes) + "rrrr", frame)
