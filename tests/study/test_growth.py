@@ -1,5 +1,6 @@
 """Only new work is done, and no result of other settings is ever used."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 from gapsweep.study import study as study_module
 from gapsweep.study import worker
+from gapsweep.study.work import Series
 from tests.study.stand_in import run_all, small
 
 
@@ -96,3 +98,9 @@ def test_a_new_basis_retrains_everything_and_destroys_nothing(solver, folder, mo
     table.write_text("X\r\n1.0\r\n2.0\r\n\r\n4.0")
     xr.testing.assert_equal(run_all(*small(data=data)).d_nm, before.d_nm)
     assert solver.take() == []
+
+
+def test_the_store_keeps_its_names_from_release_to_release():
+    study = dataclasses.replace(small()[0], numerics_version=1)
+    folder = Series("fit", "step/sigmoid", 0.5, 8).folder(study.store)
+    assert folder.as_posix() == "results/study/store/09eae6cab39ee14d/step+sigmoid-V0.5-width8/fit"

@@ -144,6 +144,7 @@ def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
     return {
         "format_version": variables.FORMAT_VERSION,
         "numerics_version": study.numerics_version,
+        "store_key": study.basis,
         "name": study.config.name,
         "config": study.config.as_json(),
         "versions": json.dumps(

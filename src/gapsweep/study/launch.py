@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import netCDF4
+
 from gapsweep.errors import reported
 from gapsweep.files import PARTIAL_PATTERN
 from gapsweep.study import lock
@@ -133,6 +135,9 @@ class Launch:
             return
         stopped = {job: self.why_stopped(job) for job in self.run.jobs if self.run.log(job).exists()}
         stopped = {job: why for job, why in stopped.items() if not self.run.done(job).exists()}
+        for step in ("aggregate", "report"):
+            if self.run.log(step).exists() and (line := last_line(self.run.log(step))):
+                say(f"{self.run.log(step)} ends with: {line}")
         say(*stopped.values(), "Finished work is kept, and the same command resumes from it.")
         with reported():
             for job, sentence in stopped.items():
@@ -143,16 +148,23 @@ class Launch:
 
     def why_stopped(self, job: str) -> str:
         log = self.run.log(job)
-        lines = log.read_text(errors="replace").strip().splitlines() or ["nothing"]
         held = [piece.series.describe() for piece in self.run.pieces(job)]
         more = f" and {len(held) - 3} more" if len(held) > 3 else ""
-        return f"Job {job} ({'; '.join(held[:3])}{more}) stopped. {log} ends with: {lines[-1][:300]}"
+        return f"Job {job} ({'; '.join(held[:3])}{more}) stopped. {log} ends with: {last_line(log)}"
+
+
+def last_line(log: Path) -> str:
+    return log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
 
 
 def keep_superseded_results(study: Study) -> None:
     """Results of other data, another seed or other numerics move out of use, but are not lost."""
-    latest = Run.latest(study)
-    if study.sweep.exists() and not (latest and latest.study.basis == study.basis):
+    try:
+        with netCDF4.Dataset(study.sweep) as sweep:
+            superseded = getattr(sweep, "store_key", None) != study.basis
+    except OSError:  # absent or damaged
+        return
+    if superseded:
         written = time.strftime("%Y%m%d-%H%M%S", time.localtime(study.sweep.stat().st_mtime))
         folder = study.folder / "earlier" / written
         folder.mkdir(parents=True, exist_ok=True)

@@ -55,7 +55,7 @@ def check_lines(study: Study, workers: int) -> list[str]:
         f"Jobs: {len(jobs)}",
         f"Time: about {duration(sum(seconds))} of CPU, or {duration(wall)} with {workers} at once",
         f"Memory: up to {size(1e6 * max((job.memory_mb for job in jobs), default=0))} a job, "
-        f"and {size(5e8 + 4 * sweep_bytes)} to aggregate",
+        f"and {size(5e8 + 2 * sweep_bytes)} to aggregate",
         f"Disk: about {size(2.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
     ]
 

@@ -63,8 +63,8 @@ DERIVED = {
 
 LAW_KEYS = ("collapse_distance", "collapse_sd", "neuron_sd", "neuron_kurtosis")
 DEVIATIONS = {
-    "data": ("deviation_x", "deviation_x_upper"),
-    "generator": ("deviation_z", "deviation_z_upper", "deviation_dg", "deviation_dg_upper", "deviation_g"),
+    kind: [f"deviation_{name}{end}" for name in names for end in ("", "_lower", "_upper")]
+    for kind, names in (("data", ["x"]), ("generator", ["z", "dg", "g"]))
 }
 COMPLEXITIES = {"rademacher_d": "data", "rademacher_g": "noise", "rademacher_dg": "noise"}
 
