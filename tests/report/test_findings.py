@@ -49,7 +49,11 @@ def after(base):
         ("rate-n", "Gap (10) falls like n^−0.50 (median of 4", "Gap (10) grows like n^0.25 (median of 4"),
         ("rate-n", "Gap (11) falls like n^−0.50", "leave out 4 unresolved cells"),
         ("rate-m", "hardly changes, going as m^0.00", "gap (10) falls like m^−1.00"),
-        ("size", "the rms of gap (10) is 0.0010 over the 4", "the rms of gap (10) is 0.57 to 1.7 over the 4"),
+        (
+            "size",
+            "the rms of gap (10) is 1.0×10^−3 over the 4",
+            "the rms of gap (10) is 5.7×10^−1 to 1.7×10^0 over the 4",
+        ),
         (
             "user",
             "“mine” holds in all 24 cells, at a median 31.2 times",
@@ -90,3 +94,19 @@ def test_solver_noise_is_never_reported_as_a_result(base):
     assert said["size"].endswith("cannot be told from the solver's error in all 4 settings.")
     assert "times the measurement" not in said["user"]
     assert not {"looseness", "effects"} & said.keys()
+
+
+def test_collapse_exactly_at_the_critical_lambda_agrees_with_it(base):
+    tie = base.assign(
+        critical_lam_lower=0 * base.critical_lam_lower + 1 + 4e-15,
+        critical_lam_upper=0 * base.critical_lam_upper + 1 + 3e-10,
+    )
+    assert "It sets in between λ = 0.1 and 1" in read(tie)["collapse"]
+
+
+def test_no_ratio_is_taken_to_a_measurement_that_is_noise(base):
+    # The gap is resolved, but its upper quantile is within the solver's error of zero.
+    ds = with_gaps(base, xr.where(base.replicate > 0, -0.01, 2e-8))
+    ds["deviation_dg"] = ds.deviation_dg + 1e-16
+    claims = {claim.name: claim for claim in read_claims(Study(audited(ds)))}
+    assert [claims[name].ratios.size for name in ("eq13", "eq16", "T1_n")] == [0, 0, 24]

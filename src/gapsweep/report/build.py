@@ -11,8 +11,9 @@ from gapsweep.files import write_whole
 from gapsweep.report import contents, method, render, wording
 from gapsweep.report.claims import SOURCES, Claim, read_claims
 from gapsweep.report.coverage import missing
-from gapsweep.report.figures.canvas import Chart, as_pdf, as_svg, settle, themed
+from gapsweep.report.figures.canvas import Chart, settle, themed
 from gapsweep.report.figures.cell import cell_chart
+from gapsweep.report.figures.export import as_image_url, as_pdf
 from gapsweep.report.findings import findings
 from gapsweep.report.markup import to_csv, to_rst
 from gapsweep.report.selection import chosen_cell
@@ -33,6 +34,7 @@ class Picture:
     title: str
     caption: str
     image: str
+    """A percent-encoded URL, safe between double quotes."""
     inches: tuple[float, float]
 
 
@@ -96,7 +98,7 @@ def save_figures(study: Study, claims: Sequence[Claim], folder: Path) -> tuple[l
                 limit = wording.count(len(pictures), "figure")
                 return pictures, f"A report stops at {limit}, so some kinds are not drawn for every choice."
             save_chart(chart, folder, slot.stem)
-            image = render.data_url("image/svg+xml", as_svg(chart.figure).encode())
+            image = as_image_url(chart.figure)
             inches = (chart.figure.get_figwidth(), chart.figure.get_figheight())
             pictures.append(
                 Picture(slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from gapsweep.report.markup import literal
-from gapsweep.report.study import SOLVED_QUANTITIES, Study
+from gapsweep.report.study import RESOLUTION, ROUNDING, SOLVED_QUANTITIES, Study
 
 TESTED = ("violated", "holds", "undecided", "vacuous")
 """The verdicts of cells in which a claim says something definite."""
@@ -41,7 +42,7 @@ class Claim:
     hypotheses: str
     constant: str
     cells: pd.DataFrame
-    """The audit's figures in each cell, and whether the quantity bounded is `resolved` there."""
+    """The audit's figures in each cell, whether its target is `resolved`, and its ratio `measurable`."""
     verdicts: dict[str, int]
     """Cells by verdict, the claim's overall verdict first: any violation, else the commonest finding."""
 
@@ -57,7 +58,7 @@ class Claim:
     def ratios(self) -> np.ndarray:
         """Bound over measurement, wherever the claim applies and the measurement is resolved and positive."""
         ratios = self.cells.bound_ratio.to_numpy()
-        return ratios[self.cells.resolved.to_numpy() & np.isfinite(ratios)]
+        return ratios[self.cells.measurable.to_numpy() & np.isfinite(ratios)]
 
     @property
     def looseness(self) -> tuple[float, float, float]:
@@ -86,6 +87,10 @@ def ranked(verdicts: pd.Series) -> dict[str, int]:
     return {verdict: counts[verdict] for verdict in sorted(VERDICTS, key=rank) if counts[verdict]}
 
 
+def in_each_cell(study: Study, values: xr.DataArray) -> np.ndarray:
+    return values.broadcast_like(study.finished).transpose(*study.axes).to_numpy().ravel()
+
+
 def read_claim(study: Study, name: str) -> Claim:
     stored = study.data[list(PER_CELL)].sel(claim=name).transpose(*study.axes)
     about = {
@@ -94,10 +99,13 @@ def read_claim(study: Study, name: str) -> Claim:
     }
     cells = pd.DataFrame({key: stored[key].to_numpy().ravel() for key in PER_CELL})
     cells.loc[cells.verdict.isin(TESTED) & cells.bound_measured.isna(), "verdict"] = "not_finished"
-    cells["resolved"] = True
+    cells["resolved"], noise = True, np.zeros(len(cells))
     if about["target"] in SOLVED_QUANTITIES:
-        resolved = study.summary(about["target"]).resolved.broadcast_like(study.finished)
-        cells["resolved"] = resolved.transpose(*study.axes).to_numpy().ravel()
+        cells["resolved"] = in_each_cell(study, study.summary(about["target"]).resolved)
+        error = "solver_error_n" if about["target"] == "gap_n" else "solver_error"
+        noise = in_each_cell(study, study.summary(error).value)
+    # A quantile of a signed gap can lie near zero even where its rms is resolved.
+    cells["measurable"] = cells.resolved & (cells.bound_measured > RESOLUTION * np.fmax(noise, ROUNDING))
     return Claim(
         name=name,
         title=literal(stored.claim_title.item()),

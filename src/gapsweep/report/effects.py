@@ -24,7 +24,9 @@ def transitions(study: Study) -> pd.DataFrame:
     last_spread = data.lam.where(known & ~collapsed(study), -np.inf).max("lam")
     first_collapsed = data.lam.where(known & (data.lam > last_spread), np.inf).min("lam")
     # The predicted bracket is wrong only if the grid shows collapse below it, or none above it.
-    agrees = (first_collapsed >= data.critical_lam_lower) & (last_spread <= data.critical_lam_upper)
+    agrees = (first_collapsed >= (1 - COLLAPSE_TOLERANCE) * data.critical_lam_lower) & (
+        last_spread <= (1 + COLLAPSE_TOLERANCE) * data.critical_lam_upper
+    )
     columns = {
         "last_lam_not_collapsed": last_spread.where(np.isfinite(last_spread)),
         "first_lam_collapsed": first_collapsed.where(np.isfinite(first_collapsed)),

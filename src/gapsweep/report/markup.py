@@ -57,6 +57,8 @@ def math_tree(latex: str) -> ElementTree.Element:
             element.attrib |= {"lspace": "0", "rspace": "0"}
         elif element.text == "*":
             element.text = "∗"
+        elif element.text in ("ln", "log", "exp"):
+            element.text += "\u2009"
         elif element.text in ("Δ", "Π"):
             element.set("mathvariant", "normal")
     return root

@@ -20,10 +20,6 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def data_url(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
 def page(**context: Any) -> str:
     environment = jinja2.Environment(autoescape=True, **OPTIONS)
     environment.filters |= {
@@ -35,7 +31,7 @@ def page(**context: Any) -> str:
     }
     # Browsers need a font with a MATH table to set a radical, and many machines have none.
     font = (files("gapsweep.report") / "templates" / "stix-two-math-subset.woff").read_bytes()
-    return environment.get_template("page.html").render(math_font=data_url("font/woff", font), **context)
+    return environment.get_template("page.html").render(math_font=base64.b64encode(font).decode(), **context)
 
 
 @cache

@@ -10,7 +10,7 @@ ABSENT = "–"
 SYMBOLS = {"V": "V", "lam": r"\lambda", "n": "n", "m": "m", "width": "H"}
 
 
-def number(value: float, digits: int = 3) -> str:
+def number(value: float, digits: int = 3, scientific: bool = False) -> str:
     """`digits` significant digits, as a power of ten when very large or small."""
     if math.isnan(value):
         return ABSENT
@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3) -> str:
     if value == 0:
         return "0"
     mantissa, power = f"{value:.{digits - 1}e}".split("e")
-    if not -3 <= int(power) < 6:
+    if scientific or not -3 <= int(power) < 6:
         return rf"${mantissa}\times10^{{{int(power)}}}$"
     return f"{float(f'{mantissa}e{power}'):,.{max(0, digits - 1 - int(power))}f}".replace("-", "−")
 

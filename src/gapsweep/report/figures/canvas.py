@@ -1,6 +1,5 @@
-"""What all figures share: the grid of panels, axes, the legend, and the files they are saved as."""
+"""What all figures share: the grid of panels, axes, the legend, and the layout."""
 
-import io
 import math
 import re
 import warnings
@@ -148,18 +147,3 @@ def settle(figure: Figure) -> None:
     if engine is not None:
         engine.execute(figure)
         figure.set_layout_engine(None)
-
-
-def as_pdf(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None, "Creator": "gapsweep"})
-    return buffer.getvalue()
-
-
-def as_svg(figure: Figure) -> str:
-    """The figure with its lettering as outlines, less the comments, indents and invisible digits."""
-    buffer = io.StringIO()
-    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    svg = re.sub(r'<!--.*?-->|(?<=<g) id="[^"]*"', "", buffer.getvalue()[buffer.getvalue().index("<svg") :])
-    svg = re.sub(r"(?<=[1-9]\.\d\d)\d+|(?<=\d\d\.\d\d)\d+", "", svg)
-    return re.sub(r"\s+", " ", svg).replace("> <", "><")

@@ -1,7 +1,7 @@
 """Gaps, excess risk and deviations against the sample sizes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -131,8 +131,9 @@ def print_exponents(axes: Axes, rows: pd.DataFrame, plot: Plot) -> None:
     axes.set_title(axes.get_title(), pad=13, y=1)
     has_room_for_two = axes.get_gridspec().ncols <= 3  # type: ignore[union-attr]
     place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "in_layout": False}
-    for name, left in zip(plot.quantities, (0.04, 0.54) if has_room_for_two else (0.1,), strict=False):
+    for name, left in zip(plot.quantities, (0.04, 0.62) if has_room_for_two else (0.1,), strict=False):
         style, words = SERIES[name], slope(rows[rows.series == name].iloc[0])
+        words = words if name == plot.quantities[0] else words.removeprefix("slope ")
         axes.plot(left, 1.052, marker=style.marker, markersize=style.size, color=style.colour, **place)
         axes.annotate(words, (left, 1.048), (5, 0), "axes fraction", "offset points", size=7.5, va="center")
 
@@ -161,4 +162,5 @@ def overview(study: Study, claims: Sequence[Claim]) -> Chart | None:
     lams = [lam for lam in study.shown["lam"] if lam > 0] or study.shown["lam"]
     selection = {**held, "activation": study.values("activation")[:5], "lam": lams}
     frame, series = curves_of(study, claims, GAPS_IN_N, selection)
-    return draw(study, GAPS_IN_N, frame, series, "lam", "activation", wording.setting(held))
+    plot = replace(GAPS_IN_N, title="The gaps against $n$, by activation")
+    return draw(study, plot, frame, series, "lam", "activation", wording.setting(held))

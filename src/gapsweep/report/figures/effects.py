@@ -131,7 +131,7 @@ def across_models(study: Study) -> Chart | None:
         f"Activations and budgets $V$ compared on the same samples ({wording.setting(study.held)}). "
         "Top: the rms of gap (10) with 95% intervals. Bottom: the fitted generator's distance from the data. "
         "Each setting measures that distance with its own discriminators, which grow stronger with $V$. "
-        "A small gap is worth having only above a small distance."
+        "A small gap means a good generator only if the distance is small too."
     )
     return Chart(figure, frame.drop(columns="place"), "The effect of the activation and of $V$", caption)
 

@@ -99,7 +99,9 @@ def size(study: Study) -> list[str]:
     if trusted.empty:
         state = "is exactly zero" if (cells.value == 0).all() else "cannot be told from the solver's error"
         return [f"{where}, gap (10) {state} in {wording.share(len(cells), len(cells), 'setting')}."]
-    ends = wording.span(*(wording.number(end, 2) for end in (trusted.value.min(), trusted.value.max())))
+    ends = wording.span(
+        *(wording.number(end, 2, scientific=True) for end in (trusted.value.min(), trusted.value.max()))
+    )
     among = f" over the {len(trusted)} resolved settings" if len(trusted) > 1 else ""
     return [f"{where}, the rms of gap (10) is {ends}{among}.", *against_predictions(study)]
 

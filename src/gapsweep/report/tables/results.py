@@ -56,7 +56,10 @@ def gap_table(study: Study, model: Model) -> Table:
     )
     frame, sizes, m = tidy(pick(summaries, model.selection)), spread(study.values("n"), 7), study.held["m"]
     rows = by_setting(
-        frame[frame.m == m], "n", sizes, lambda row: daggered(wording.number(row.rms_gap_nm, 2), row.resolved)
+        frame[frame.m == m],
+        "n",
+        sizes,
+        lambda row: daggered(wording.number(row.rms_gap_nm, 2, scientific=True), row.resolved),
     )
     header = [heading("V"), heading("lam"), *(wording.setting({"n": n}) for n in sizes)]
     caption = f"The rms of gap (10) ({model.label}, {wording.setting({'m': m})}). {UNRESOLVED_NOTE}"
