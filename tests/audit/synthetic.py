@@ -92,10 +92,9 @@ def collapsed_study(
     ds["fit_distance"] = ds.collapse_distance + 0 * ds.gap_nm
     ds["deviation_z"] = ds.deviation_z * (0.25 + ds.lam)
     ds["deviation_dg"] = ds["deviation_g"] = 0 * ds.deviation_z
-    for name in ("d_population", "d_n", "d_nm"):
-        ds[f"{name}_lower"] = ds[name] - SLACK
-    for name in ("d_population", "d_n", "d_nm", "fit_distance", "deviation_x", "deviation_z", "deviation_dg"):
-        ds[f"{name}_upper"] = ds[name] + SLACK
+    for name in ("d_population", "d_n", "d_nm", *(f"deviation_{part}" for part in ("x", "z", "dg", "g"))):
+        ds[f"{name}_lower"], ds[f"{name}_upper"] = ds[name] - SLACK, ds[name] + SLACK
+    ds["fit_distance_upper"] = ds.fit_distance + SLACK
     ds = ds.expand_dims(activation=["sigmoid"], V=[1.0]).copy(deep=True)
     ds = ds.transpose("activation", "V", "lam", "n", "m", "replicate").assign_coords(width=8)
     ds = ds.assign(data_mean_population=DATA.mean(), data_sd_population=DATA.std())

@@ -123,6 +123,12 @@ def test_a_prediction_is_made_only_where_its_law_applies(measured, activation, l
     np.testing.assert_allclose(ds.prediction_rms.squeeze(), expected, rtol=1e-5)
 
 
+def test_steep_discriminators_need_a_closer_fit_for_the_linear_law(measured):
+    ds = measured.isel(lam=[0], V=[0, 0]).assign_coords(activation=["ramp"], V=[1.0, 4.0], lam=[0.2])
+    ds = audited(ds.assign(d_population=xr.full_like(ds.d_population, 8e-4 - 0.2 * 2 / 7)))
+    assert list(ds.prediction_law.values.flat) == ["L9", ""]
+
+
 def test_an_unstarted_study_decides_nothing(measured):
     ds = audited(measured.map(lambda x: x * np.nan).assign_attrs(measured.attrs))
     assert verdicts(ds, slice(None)) == {"undecided", "undefined", "vacuous"}

@@ -187,3 +187,11 @@ def test_a_right_side_that_varies_is_compared_replicate_by_replicate():
     assert judged(ONE_CELL, UserBound("deviation_x", "1.01 * deviation_x", level=1))["verdict"] == "holds"
     result = judged(ONE_CELL, UserBound("deviation_x", "0.99 * deviation_x", level=1))
     assert (result["violations"], result["bound_ratio"]) == (16, pytest.approx(0.99))
+
+
+@pytest.mark.parametrize(("error", "verdict"), [(0.0, "violated"), (0.1, "undecided")])
+@pytest.mark.parametrize("name", ["deviation_dg", "deviation_g"])
+def test_integration_error_in_a_deviation_is_no_evidence_against_equation_14(name, error, verdict):
+    value = ONE_CELL[name] + 0.1
+    ds = ONE_CELL.assign({name: value, f"{name}_lower": value - error, f"{name}_upper": value + error})
+    assert judged(ds, "eq14")["verdict"] == verdict

@@ -1,7 +1,5 @@
 """What the stored measurements prove: a bracket for each gap, deviation and complexity."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -13,7 +11,7 @@ SIGNIFICANCE = 0.01
 """The chance, at most, that a test accuses a true claim."""
 
 SEARCH_TOLERANCE = 1e-6
-"""How far the one-dimensional searches and integrals may be from exact."""
+"""How far the one-dimensional searches may be from exact."""
 
 
 def gap(scope: Scope, sizes: str) -> Bracket:
@@ -48,10 +46,8 @@ def suboptimality(scope: Scope) -> Bracket:
 
 
 def deviation(scope: Scope, name: str) -> Bracket:
-    value = scope.grid[name]
-    if name == "deviation_g":
-        return Bracket(value - SEARCH_TOLERANCE, value, value + SEARCH_TOLERANCE)
-    return Bracket(value, value, scope.grid[f"{name}_upper"])
+    grid = scope.grid
+    return Bracket(grid[f"{name}_lower"], grid[name], grid[f"{name}_upper"])
 
 
 def complexity(scope: Scope, name: str) -> Bracket:
@@ -81,16 +77,6 @@ def sample_complexity(scope: Scope, name: str) -> Bracket:
     return Bracket(value, value, high)
 
 
-@dataclass(frozen=True)
-class Expectation:
-    """A Monte Carlo estimate of the mean of a supremum."""
-
-    attained: Bracket
-    """Confidence limits on the mean of the attained values, which is never above the true mean."""
-    ceiling: np.ndarray
-    """An upper limit on the true mean."""
-
-
 def margin(stderr: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     """The half-width of one-sided Student limits that hold in all cells at once, by Bonferroni."""
     cells = max(1, int(np.count_nonzero(~np.isnan(stderr))))
@@ -105,18 +91,19 @@ def confidence_limits(values: np.ndarray) -> Bracket:
     return Bracket(centre - half_width, centre, centre + half_width)
 
 
-def expected_complexity(scope: Scope, name: str) -> Expectation:
+def expected_complexity(scope: Scope, name: str) -> Bracket:
+    """A complexity as a left side: confidence limits about its Monte Carlo estimate."""
     grid, value = scope.grid, scope.grid[name]
     replicates = count(grid[f"{name}_sample"])
     freedom = np.where(replicates > 1, replicates, grid.dataset.attrs["rademacher_draws"]) - 1
     half_width = margin(grid[f"{name}_stderr"], freedom)
-    attained = Bracket(value - half_width, value, value + half_width)
+    low, high = value - half_width, value + half_width
     if is_searched_exactly(scope, name):
-        return Expectation(attained, attained.high + SEARCH_TOLERANCE)
+        return Bracket(low, value, high + SEARCH_TOLERANCE)
     # The search may have missed the supremum, so only a theorem can cap it.
-    return Expectation(attained, np.maximum(attained.high, scope.value(f"{name}_upper")))
+    return Bracket(low, value, np.maximum(high, scope.value(f"{name}_upper")))
 
 
-def expected_deviation(scope: Scope, name: str) -> Expectation:
+def expected_deviation(scope: Scope, name: str) -> Bracket:
     values = deviation(scope, name)
-    return Expectation(confidence_limits(values.value), confidence_limits(values.high).high)
+    return Bracket(confidence_limits(values.low).low, mean(values.value), confidence_limits(values.high).high)

@@ -4,8 +4,8 @@ import numpy as np
 
 from gapsweep.audit.scope import Scope
 
-APPROXIMATION_SHARE = 0.05
-"""[L9] needs the generator to match the data: |d_I + λμ| may be this share of λσ."""
+APPROXIMATION_SHARE = 0.06
+"""[L9] needs the generator to match the data: the amplified error |d_I + λμ| may be this share of λσ."""
 
 
 def predict(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
@@ -14,7 +14,9 @@ def predict(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     collapsed = np.isfinite(scope.value("L1")) & (lam >= grid["critical_lam_upper"])
 
     signal = lam * grid["data_sd_population"]
-    approximation = np.abs(grid["d_population"] + lam * grid["data_mean_population"])
+    # Steep discriminators make the approximation error vary more from sample to sample.
+    amplification = scope.value("max(1, min(L1, 1) * V**2)")
+    approximation = amplification * np.abs(grid["d_population"] + lam * grid["data_mean_population"])
     cancellable = (lam > 0) & (lam <= np.minimum(1, scope.value("L1 * V**2")))
     linear = (
         np.isfinite(scope.value("L1 + L2")) & cancellable & (approximation <= APPROXIMATION_SHARE * signal)

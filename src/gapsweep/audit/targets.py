@@ -15,7 +15,7 @@ class Target:
     """A quantity with one bracket per replicate or, if `averaged`, an expectation estimated from them."""
 
     latex: str
-    measure: Callable[[Scope], Bracket | evidence.Expectation]
+    measure: Callable[[Scope], Bracket]
     least: str
     greatest: str
     """Formulas for the ends of the quantity's range. A bound beyond them is vacuous."""

@@ -11,7 +11,7 @@ from scipy import special
 from gapsweep.audit import brackets
 from gapsweep.audit.brackets import Bracket
 from gapsweep.audit.claims import FREE_CONSTANTS, Claim
-from gapsweep.audit.evidence import SIGNIFICANCE, Expectation
+from gapsweep.audit.evidence import SIGNIFICANCE
 from gapsweep.audit.expressions import parse
 from gapsweep.audit.scope import Scope
 from gapsweep.audit.targets import TARGETS
@@ -57,16 +57,12 @@ def judge(claim: Claim, scope: Scope) -> Judgement:
     target, tree = TARGETS[claim.target], parse(claim.formula)
     bound, measured = scope.bracket(claim.formula), target.measure(scope)
     risk = float(scope.value(claim.risk))
+    measured = brackets.absolute(measured) if claim.side == "both" else measured
     # From here on every claim reads "left ≤ right".
-    right = brackets.negate(bound) if claim.side == "lower" else bound
-    if isinstance(measured, Expectation):
-        statistic = measured.attained.value
-        left = Bracket(measured.attained.low, statistic, measured.ceiling)
-        outcome = weigh_expectation(brackets.negate(left) if claim.side == "lower" else left, right)
+    left, right = (brackets.negate(x) if claim.side == "lower" else x for x in (measured, bound))
+    if target.averaged:
+        outcome = weigh_expectation(left, right)
     else:
-        measured = brackets.absolute(measured) if claim.side == "both" else measured
-        statistic = measured.value
-        left = brackets.negate(measured) if claim.side == "lower" else measured
         outcome = weigh_replicates(left, right, risk, scope.awaits(tree, lambda x: x.low))
 
     applies = reduce(np.logical_and, (h.is_met(scope) for h in claim.hypotheses), np.asarray(True))
@@ -77,7 +73,7 @@ def judge(claim: Claim, scope: Scope) -> Judgement:
     conditions = np.broadcast_arrays(~applies, undefined, vacuous, outcome.violated, outcome.holds)
     verdict = np.select(conditions, range(len(conditions)), len(conditions))
 
-    reported = at_witness(statistic, outcome.witness)
+    reported = at_witness(measured.value, outcome.witness)
     figures = {"bound": at_witness(bound.value, outcome.witness), **outcome.counts}
     with np.errstate(all="ignore"):
         figures["bound_ratio"] = np.where(reported > 0, figures["bound"] / reported, np.nan)
