@@ -57,3 +57,10 @@ def test_memory_follows_the_largest_sample():
         return max(job.memory_mb for job, _ in plan(study, wanted(study), workers=1))
 
     assert memory(10**8) > memory(10) + 8 * 10**8 / 10**6
+
+
+def test_no_ordinary_task_waits_behind_a_huge_sample():
+    study, _ = small(n=[10, 10**8], V=[1, 2])
+    for _, pieces in plan(study, wanted(study), workers=1):
+        huge = np.concatenate([piece.tasks[:, 1] for piece in pieces]) > 10
+        assert huge.tolist() == sorted(huge)

@@ -50,7 +50,7 @@ set -e
 mkdir disk; mount -t tmpfs -o size=32m tmpfs disk; cp study.yaml disk; cd disk
 "$@" & run=$!
 until ls results/study/store/*/*/fit/*.nc > /dev/null 2>&1; do kill -0 $run; sleep 0.02; done
-cat /dev/zero > ballast || true
+cat /dev/zero > ballast 2> /dev/null || true
 if wait $run; then exit 9; fi
 rm ballast
 "$@"
@@ -64,7 +64,7 @@ def test_a_full_disk(undisturbed, tmp_path):
         pytest.skip("needs a mount namespace for a small disk")
     project = Project(tmp_path)
     output = project.call(*unshare, "bash", "-c", FULL_DISK, "bash", *RUN)
-    assert "free some space" in output
+    assert "No space left on device" in output
     assert_same_numbers(project.sweep(), undisturbed.sweep())
     assert project.fits_trained() == 72
 

@@ -138,7 +138,11 @@ class Launch:
         for step in ("aggregate", "report"):
             if self.run.log(step).exists() and (line := last_line(self.run.log(step))):
                 say(f"{self.run.log(step)} ends with: {line}")
-        say(*stopped.values(), "Finished work is kept, and the same command resumes from it.")
+        say(
+            *self.run.failures(),
+            *stopped.values(),
+            "Finished work is kept, and the same command resumes from it.",
+        )
         with reported():
             for job, sentence in stopped.items():
                 self.run.record_failures(f"{job}-stopped", [sentence])

@@ -15,6 +15,7 @@ START_SECONDS = 6
 SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
 JOBS_PER_WORKER = {"population": 1, "train": 2, "measure": 1}
 MOST_JOBS = 5_000
+HUGE_SAMPLE = 5 * 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +80,31 @@ def cut(work: list[tuple[Series, np.ndarray, np.ndarray]], count: int) -> Iterat
     return filter(None, jobs)
 
 
+def wanted_tasks(study: Study, missing: Mapping[Series, np.ndarray], rule: str) -> dict[Series, np.ndarray]:
+    grids = {name: TaskGrid(study.config, name) for name, kind in KINDS.items() if kind.rule == rule}
+    return {
+        series: grids[series.kind].tasks(mask) for series, mask in missing.items() if series.kind in grids
+    }
+
+
+def huge_last(study: Study, wanted: Mapping[Series, np.ndarray]) -> Iterator[tuple[Series, np.ndarray]]:
+    """A sample that outgrows memory kills its job, so no ordinary task is placed behind one."""
+    for huge in (False, True):
+        for series, tasks in wanted.items():
+            part = tasks[(tasks[:, 1:3].max(1) * study.data.dim >= HUGE_SAMPLE) == huge]
+            if len(part):
+                yield series, part
+
+
 def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> list[tuple[Job, list[Piece]]]:
     """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
-    grids = {kind: TaskGrid(study.config, kind) for kind in KINDS}
     solver_of: dict[Series, str] = {}
     planned = []
     for rule in JOBS_PER_WORKER:
-        wanted = {
-            s: grids[s.kind].tasks(m) for s, m in missing.items() if KINDS[s.kind].rule == rule and m.any()
-        }
-        work = [(series, tasks, task_seconds(study, series, tasks)) for series, tasks in wanted.items()]
+        work = [
+            (series, part, task_seconds(study, series, part))
+            for series, part in huge_last(study, wanted_tasks(study, missing, rule))
+        ]
         if not work:
             continue
         count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in work), workers)

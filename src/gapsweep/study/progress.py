@@ -32,7 +32,7 @@ def fraction_done(run: Run) -> float:
 def time_left(fraction: float, elapsed: float) -> str:
     if fraction > 0.9999:
         return "writing the report"
-    return f"about {duration(elapsed * (1 - fraction) / fraction)} left" if fraction else "starting"
+    return f"about {duration(elapsed * (1 - fraction) / fraction)} left"
 
 
 class Progress(threading.Thread):
@@ -43,11 +43,13 @@ class Progress(threading.Thread):
 
     def run(self) -> None:
         name, start, terminal = self.watched.study.config.name, time.monotonic(), sys.stderr.isatty()
+        left = "starting"
         layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
         with tqdm(total=1.0, desc=name, bar_format=layout, disable=not terminal, leave=False) as bar:
             while not self.finished.wait(BAR_SECONDS if terminal else LINE_SECONDS):
-                bar.n = fraction = fraction_done(self.watched)
-                left = time_left(fraction, time.monotonic() - start)
+                # Jobs report once a batch, and between reports the estimate should not creep up.
+                if (fraction := fraction_done(self.watched)) > bar.n:
+                    bar.n, left = fraction, time_left(fraction, time.monotonic() - start)
                 if terminal:
                     bar.set_postfix_str(left)
                 else:
