@@ -33,15 +33,13 @@ def check_formula(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the formula has {len(text)} characters: the limit is {MAX_CHARACTERS}")
     if "#" in text:
-        raise ValueError(
-            f"character {text.index('#') + 1} of {text!r} starts a comment: move it out of the formula"
-        )
+        raise ValueError(f"character {text.index('#') + 1} starts a comment: move it out of the formula")
     try:
         tree = parse(text)
     except SyntaxError as error:
         remedy = "write lam for λ" if "lambda" in text else f"write every product with *, and {ALLOWED}"
         spot = error.offset or len(text)
-        raise ValueError(f"cannot read character {spot} of {text!r} ({error.msg}): {remedy}") from None
+        raise ValueError(f"cannot read character {spot} ({error.msg}): {remedy}") from None
     check_node(tree, text, depth=0)
 
 
@@ -58,9 +56,7 @@ def check_node(node: ast.expr, text: str, depth: int) -> None:
             problem = "is too large, or has no real value"
     if problem:
         spot = len(text.encode()[: node.col_offset].decode()) + 1
-        raise ValueError(
-            f"{ast.get_source_segment(text, node)!r}, at character {spot} of {text!r}, {problem}"
-        )
+        raise ValueError(f"{ast.get_source_segment(text, node)!r} at character {spot} {problem}")
 
 
 def is_finite(constant: ast.expr) -> bool:
