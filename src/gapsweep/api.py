@@ -80,7 +80,7 @@ def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoi
         )
     if first.shape[1] == 1:
         first = np.sort(first, axis=0)
-    work = 2**30 if first.shape[1] == 1 else 2**24
+    work = 2**30 if first.shape[1] == 1 else 2**22
     found = distances(
         Rule(as_points(first, CPU)),
         Rule(as_points(second, CPU)),

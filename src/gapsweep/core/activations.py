@@ -39,11 +39,21 @@ class Activation:
         return self.strip > 0
 
 
+def sigmoid(t: Tensor) -> Tensor:
+    """torch rounds a tensor's last few elements differently, which would tie a fit to its place in a batch."""
+    size = t.numel()
+    if size % 32 == 0:
+        return t.contiguous().sigmoid()
+    whole = t.new_zeros(size + -size % 32)
+    whole[:size] = t.flatten()
+    return whole.sigmoid_()[:size].view(t.shape)
+
+
 def logistic(name: str, gain: float) -> Activation:
     """The activation sg(gain · t)."""
     return Activation(
         name,
-        value=lambda t: t.sigmoid() if gain == 1 else (gain * t).sigmoid_(),
+        value=lambda t: sigmoid(t if gain == 1 else gain * t),
         slope=lambda t, s: s.addcmul(s, s, value=-1) if gain == 1 else s.addcmul(s, s, value=-1).mul_(gain),
         peak=lambda V: 1 / (1 + math.exp(-gain * V)),
         at_zero=0.5,

@@ -46,10 +46,11 @@ def maximum(
     tolerance: float,
     work: int,
     linear: Tensor | None = None,
-) -> Tensor:
-    """An upper bound (B,), for affine (B, N, D+1) and w (B, N). With no `linear` (B, D), on the absolute value.
+) -> tuple[Tensor, Tensor]:
+    """The best value met and an upper bound, each (B,), for affine (B, N, D+1) and w (B, N).
 
-    It is within `tolerance` of the maximum unless a row would need more than `work` (cells × N).
+    With no `linear` (B, D), the sum's absolute value is meant. The two are within `tolerance` of each other
+    unless a row would need more than `work` (cells × N).
     """
     rows, terms = w.shape
     dim = simplices.shape[2]
@@ -69,7 +70,7 @@ def maximum(
         attained.scatter_reduce_(0, owner, top, "amax")
         bound = top + error
         split = bound > attained[owner] + tolerance
-        spent.index_add_(0, owner, split * (2.0 * terms) + torch.zeros_like(top))
+        spent.index_add_(0, owner, split * 2.0 * max(terms, 16) + torch.zeros_like(top))
         split &= spent[owner] <= work
         upper.scatter_reduce_(0, owner[~split], bound[~split], "amax")
         cells, owner = cells[split], owner[split].repeat(2)
@@ -80,4 +81,4 @@ def maximum(
         halves[0, index, ends[:, 0]] = middle
         halves[1, index, ends[:, 1]] = middle
         cells = halves.flatten(0, 1)
-    return upper.maximum(attained) + ROUNDING
+    return attained, upper.maximum(attained) + ROUNDING

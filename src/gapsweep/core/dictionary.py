@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
@@ -12,13 +13,15 @@ from gapsweep.core.networks import onto_sphere
 from gapsweep.core.points import preactivations
 from gapsweep.core.stand_ins import stand_in
 
+NEIGHBOURS = 4
+
 
 @dataclass(frozen=True)
 class Dictionary:
     neurons: Tensor
     """(J, d+1)."""
     neighbours: Tensor
-    """(J, few): a neuron that outscores these is a peak."""
+    """(J, NEIGHBOURS): a neuron that outscores these is a peak."""
 
 
 def candidates(s: Activation, V: float, d: int, count: int) -> Tensor:
@@ -40,10 +43,15 @@ def candidates(s: Activation, V: float, d: int, count: int) -> Tensor:
 @lru_cache(maxsize=32)
 def covering(s: Activation, V: float, d: int, device: torch.device) -> Dictionary:
     """Covers the whole ℓ1 ball, and so suits any point set."""
-    count = 32 * int(np.clip(np.ceil(V * s.lipschitz), 2, 16)) * (1 if d == 1 else 12)
-    sphere = candidates(s, V, d, count)
-    neurons = torch.cat([sphere, *(candidates(s, V, d, count // 4) * scale for scale in (0.35, 0.7))])
-    return Dictionary(neurons.to(device), nearest(torch.cdist(neurons, neurons), d).to(device))
+    # A periodic activation has peaks throughout the ball, and more of them the further a generator reaches.
+    steepness = V * s.lipschitz * (1 if s.monotone else V)
+    count = 32 * int(np.clip(np.ceil(steepness), 2, 16)) * (1 if d == 1 else 12)
+    layers = [(scale, count // 4) for scale in (0.35, 0.7)]
+    if not s.monotone and V > 2:
+        layers = [(scale, int(count * scale**d)) for scale in np.arange(0.2, 0.95, 0.1)]
+    neurons = torch.cat([candidates(s, V, d, size) * scale for scale, size in [(1, count), *layers] if size])
+    neighbours = KDTree(neurons.numpy()).query(neurons.numpy(), NEIGHBOURS + 1)[1][:, 1:]
+    return Dictionary(neurons.to(device), torch.from_numpy(neighbours).to(device))
 
 
 @lru_cache(maxsize=32)
@@ -70,8 +78,5 @@ def discriminating(s: Activation, V: float, d: int, size: int, device: torch.dev
         chosen.append(int((gap * priority).argmax()))
         np.minimum(gap, distance[chosen[-1]], out=gap)
     among = torch.from_numpy(distance[np.ix_(chosen, chosen)])
-    return Dictionary(neurons[chosen].to(device), nearest(among, d).to(device))
-
-
-def nearest(distance: Tensor, d: int) -> Tensor:
-    return distance.topk(5 if d == 1 else 6, largest=False).indices[:, 1:]
+    neighbours = among.topk(NEIGHBOURS + 1, largest=False).indices[:, 1:]
+    return Dictionary(neurons[chosen].to(device), neighbours.to(device))

@@ -49,9 +49,8 @@ def distances(
             if p.dim <= 2 and s is not STEP:
                 ball = ball_simplices(p.dim + 1, V, value)
                 affine = torch.nn.functional.pad(with_ones(difference.x), (0, 1))
-                upper = upper.minimum(
-                    maximum(s, affine, difference.w, ball, value, 2e-6 / V, int(work * steepness))
-                )
+                value, bound = maximum(s, affine, difference.w, ball, value, 2e-6 / V, int(work * steepness))
+                upper = upper.minimum(bound)
         values.append(V * value)
         uppers.append(V * (upper.maximum(value) + 16 * INTERPOLATION_ERROR))
     return Distance(torch.cat(values), torch.cat(uppers) + slack)

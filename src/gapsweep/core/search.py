@@ -13,7 +13,7 @@ from gapsweep.core.activations import RAMP, STEP, Activation
 from gapsweep.core.compression import for_neurons
 from gapsweep.core.dictionary import Dictionary, covering
 from gapsweep.core.networks import onto_sphere, project_l1
-from gapsweep.core.points import Points, both_ends, chunks, pick, preactivations, weighted_sum, with_ones
+from gapsweep.core.points import Points, both_ends, chunks, preactivations, weighted_sum, with_ones
 from gapsweep.core.ramps import ramp_on_line
 from gapsweep.core.stand_ins import stand_in
 from gapsweep.core.steps import step_directions_in_plane, step_on_line
@@ -102,31 +102,56 @@ def best_neurons(
         return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)), proved=True)
 
     points = for_neurons(points, s, V)
-    dictionary = covering(s, V, points.dim, points.x.device)
-    starts = dictionary.neurons.expand(len(points), -1, -1)
-    scores = points.means(s, starts)
-    count = 4 if points.dim == 1 else 16 if thorough else 4
-    best = [pick(starts, peaks(sign * scores, dictionary, count)) for sign in (1, -1)]
-    if hints is not None:
-        hinted = points.means(s, hints)
-        best = [
-            torch.cat([own, pick(hints, (sign * hinted).topk(min(count, hints.shape[1])).indices)], 1)
-            for own, sign in zip(best, (1, -1), strict=True)
-        ]
-    half = best[0].shape[1]
-    signs = scores.new_tensor([1, -1]).repeat_interleave(half)
-    neurons = torch.cat(best, 1)
-    polished = polish(points, s, V, neurons, signs, 14 if points.dim == 1 else 60 if thorough else 24)
-    better = signs * points.means(s, polished) >= signs * points.means(s, neurons)
-    neurons = polished.where(better[..., None], neurons)
-    means = points.means(s, neurons)
-    if s in LINE_SEARCHES and (thorough or s is STEP):
-        leaders = (signs * means).view(len(points), 2, half).topk(2 if thorough else 1).indices
-        leaders[:, 1] += half
+    neurons, means = polished_peaks(points, s, V, hints, thorough)
+    if s is STEP or (s is RAMP and thorough):
+        neurons, means = best_of_each_end(neurons, means, 2 if thorough else 1)
+        if s is RAMP and points.dim == 2:
+            neurons = torch.cat([neurons, compass(points, s, V)], 2)
         turns = (24 if points.dim == 2 else 4) if thorough else 0
-        turned, turned_means = turn(points, s, V, pick(neurons, leaders.flatten(1)), turns)
-        neurons, means = torch.cat([neurons, turned], 1), torch.cat([means, turned_means], 1)
-    return Extremes(*both_ends(neurons, means))
+        turned, turned_means = turn(points, s, V, neurons.flatten(1, 2), turns)
+        neurons = torch.cat([neurons[:, :, : means.shape[2]].flatten(1, 2), turned], 1)
+        return Extremes(*both_ends(neurons, torch.cat([means.flatten(1), turned_means], 1)))
+    return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)))
+
+
+def polished_peaks(
+    points: Points, s: Activation, V: float, hints: Tensor | None, thorough: bool
+) -> tuple[Tensor, Tensor]:
+    """Local maxima then minima, (B, 2, A, d+1), from the dictionary's peaks and the hints, and their means."""
+    dictionary = covering(s, V, points.dim, points.x.device)
+    count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
+    scores = points.means(s, dictionary.neurons)
+    starts = torch.stack([dictionary.neurons[peaks(sign * scores, dictionary, count)] for sign in (1, -1)], 1)
+    if hints is not None:
+        both = (torch.stack([part, part], 1) for part in (hints, points.means(s, hints)))
+        starts = torch.cat([starts, best_of_each_end(*both, min(count, hints.shape[1]))[0]], 2)
+    signs = scores.new_tensor([1, -1]).repeat_interleave(starts.shape[2])
+    starts = starts.flatten(1, 2)
+    neurons = polish(points, s, V, starts, signs, steps)
+    if s is STEP:  # Its stand-in can mislead.
+        neurons = neurons.where(
+            (signs * (points.means(s, neurons) - points.means(s, starts)) > 0)[..., None], starts
+        )
+    return neurons.unflatten(1, (2, -1)), points.means(s, neurons).unflatten(1, (2, -1))
+
+
+def best_of_each_end(neurons: Tensor, means: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The `count` highest of neurons[:, 0] and lowest of neurons[:, 1], by their means (B, 2, A)."""
+    index = (means * means.new_tensor([[1], [-1]])).topk(count).indices
+    return neurons.take_along_dim(index[..., None], 2), means.gather(2, index)
+
+
+def compass(points: Points, s: Activation, V: float) -> Tensor:
+    """The best peaks (B, 2, A, 3) of an exact search along each of many directions in the plane."""
+    count, keep = (32, 1) if points.size > 1024 else (128, 3) if points.size > 256 else (512, 6)
+    angles = torch.arange(count, dtype=points.x.dtype, device=points.x.device) * (torch.pi / count)
+    neurons, means = along(
+        points, s, V, torch.stack([angles.cos(), angles.sin()], 1).expand(len(points), -1, -1)
+    )
+    signs = means.new_tensor([1, -1])
+    height = means * signs
+    is_peak = (height >= height.roll(1, 1)) & (height >= height.roll(-1, 1))
+    return best_of_each_end(neurons.transpose(1, 2), (height.where(is_peak, -torch.inf) * signs).mT, keep)[0]
 
 
 def on_line(points: Points, s: Activation, V: float) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import RAMP, STEP
+from gapsweep.core.aligned import whole_lanes
 from gapsweep.core.classes import Classes
-from gapsweep.core.compression import binned, chebyshev, clustered, for_neurons
+from gapsweep.core.compression import binned, chebyshev, clustered, interpolation_size
 from gapsweep.core.dictionary import discriminating
 from gapsweep.core.integration import uniform_points
 from gapsweep.core.networks import Generator, onto_sphere, shrink_l1
@@ -98,20 +99,20 @@ class Arena:
         self.classes = classes = problem.classes
         self.lam, self.sizes = problem.lam, sizes
         rows, device = len(problem), problem.lam.device
-        self.data = working_data(problem.data.points, classes).expand(rows)
+        data = working_data(problem.data.points, classes)
         noise = problem.noise.points if problem.noise else uniform_points(classes.k, device, 4096)
         # Starts are fitted by least squares, which needs positive weights.
-        self.start_data = clustered(
-            binned(problem.data.points, 4096) if classes.d == 1 else self.data, 256
-        ).expand(rows)
-        self.start_noise = clustered(noise, 64 if classes.k == 1 else 128).expand(rows)
+        start_data = clustered(binned(problem.data.points, 4096) if classes.d == 1 else data, 256)
+        start_noise = clustered(noise, 64 if classes.k == 1 else 128)
         if classes.k == 1 and classes.smooth:
-            noise = chebyshev(noise, 2 * self.sizes.nodes) if noise.size > 2 * self.sizes.nodes else noise
-            coarse = chebyshev(noise, self.sizes.nodes)
+            noise = chebyshev(noise, 2 * sizes.nodes) if noise.size > 2 * sizes.nodes else noise
+            coarse = chebyshev(noise, sizes.nodes)
         else:
             noise = clustered(noise, 512 if classes.k == 1 else 4096)
-            coarse = clustered(noise, self.sizes.nodes)
-        self.noise, self.coarse = noise.expand(rows), coarse.expand(rows)
+            coarse = clustered(noise, sizes.nodes)
+        self.data, self.noise, self.coarse, self.start_data, self.start_noise = (
+            whole_lanes(points).expand(rows) for points in (data, noise, coarse, start_data, start_noise)
+        )
         self.dictionary = discriminating(classes.s1, classes.V, classes.d, self.sizes.scanned, device)
         self.data_means = self.data.means(classes.s1, self.dictionary.neurons)
 
@@ -209,5 +210,5 @@ def working_data(data: Points, classes: Classes) -> Points:
     if classes.d == 2:
         return clustered(data, 4096)
     if classes.s1.smooth:
-        return for_neurons(data, classes.s1, classes.V)
+        return chebyshev(data, interpolation_size(classes.s1, classes.V, span=1))
     return clustered(binned(data, 2**14), 1024) if classes.s1 is STEP else binned(data, 512)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
+from gapsweep.core.aligned import LANES, product
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points, preactivations, weighted_sum, with_ones
 
@@ -34,7 +35,7 @@ class Surrogate:
     neurons: Tensor
     """(R, J, d+1)."""
     residuals: Tensor
-    """(R, J): the true r at the starting generators. Matching it there cancels most of the coarse rule's error."""
+    """(R, J): the true r at the start. Matching it there cancels most of the coarse rule's error."""
 
 
 class Pass(NamedTuple):
@@ -54,11 +55,16 @@ class Descent:
         self.shapes = generator.hidden.shape[1:], generator.output.shape[1:]
         self.sizes = [shape.numel() for shape in self.shapes]
         rows = [torch.arange(shape[0]).repeat_interleave(shape[1]) for shape in self.shapes]
-        row = torch.cat([rows[0], rows[1] + self.shapes[0][0]]).to(generator.hidden.device)
+        # Idle weights, in a row of their own, pad every matrix: see `core.aligned`.
+        self.idle = -sum(self.sizes) % LANES
+        row = torch.cat([rows[0], rows[1] + self.shapes[0][0], torch.full((self.idle,), -1)]).to(
+            generator.hidden.device
+        )
         self.same_row = (row[:, None] == row).to(generator.hidden.dtype)
         self.sides = generator.hidden.new_tensor([[1.0], [-1.0]])
         self.weighted_noise = (with_ones(model.noise.x) * model.noise.w[..., None]).mT.contiguous()
         weights = torch.cat([generator.hidden.flatten(1), generator.output.flatten(1)], 1)[:, None] / model.V
+        weights = torch.nn.functional.pad(weights, (0, self.idle))
         slack = (1 - self.row_sums(weights.abs())).clamp(min=0) / (2 * self.same_row.sum(0))
         self.shares = self.normalised((self.sides * weights).clamp(min=0) + slack)
         self.targets = torch.zeros_like(model.residuals)
@@ -73,7 +79,7 @@ class Descent:
         return shares / self.row_sums(shares)
 
     def generator(self, shares: Tensor) -> Generator:
-        parts = (self.model.V * (shares[:, 0] - shares[:, 1])).split(self.sizes, 1)
+        parts = (self.model.V * (shares[:, 0] - shares[:, 1])).split([*self.sizes, self.idle], 1)[:2]
         return Generator(*(part.unflatten(1, shape) for part, shape in zip(parts, self.shapes, strict=True)))
 
     def evaluate(self, generator: Generator) -> Pass:
@@ -103,27 +109,22 @@ class Descent:
         w = model.noise.w[:, None]
         if d == 1:
             hidden_slopes = hidden_slopes * outer.mT
-        features = torch.cat(
-            [
-                (hidden_slopes[:, :, None] * self.weighted_noise[:, None]).flatten(1, 2),
-                at.hidden_units * w,
-                w,
-            ],
-            1,
-        )
+        inner = (hidden_slopes[:, :, None] * self.weighted_noise[:, None]).flatten(1, 2)
+        idle = torch.zeros_like(w).expand(-1, -(self.sizes[0] + width + 1) % LANES, -1)
+        features = torch.cat([inner, at.hidden_units * w, w, idle], 1)
         moments = model.s1.slope(at.pre, at.units) @ features.mT
         slopes = -model.V * model.neurons[..., :-1]
         if d == 1:
             return moments.mul_(slopes), features.sum(2)
 
         def chain(moments: Tensor, slopes: Tensor) -> Tensor:
-            inner, last = moments.split([self.sizes[0], width + 1], 2)
-            inner = inner.unflatten(2, self.shapes[0]) * (slopes @ outer)[..., None]
-            return torch.cat([inner.flatten(2), (slopes[..., None] * last[:, :, None]).flatten(2)], 2)
+            inner, last, _ = moments.split([self.sizes[0], width + 1, idle.shape[1]], 2)
+            inner = inner.unflatten(2, self.shapes[0]) * product(slopes, outer)[..., None]
+            parts = [inner.flatten(2), (slopes[..., None] * last[:, :, None]).flatten(2)]
+            return torch.cat([*parts, last.new_zeros(*last.shape[:2], self.idle)], 2)
 
-        return chain(moments, slopes), chain(features.sum(2)[:, None], torch.full_like(slopes[:, :1], 1 / d))[
-            :, 0
-        ]
+        evenly = torch.full_like(slopes[:, :1], 1 / d)
+        return chain(moments, slopes), chain(features.sum(2)[:, None], evenly)[:, 0]
 
     def run(self, sharpnesses: list[float], damping: Tensor) -> tuple[Generator, Tensor, Tensor]:
         """One step for each ratio max|r| / τ. Gives the generators, the damping and the neurons' weights."""

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gapsweep.core.aligned import product, ridge_solve
 from gapsweep.core.classes import Classes
 from gapsweep.core.dictionary import candidates
 from gapsweep.core.networks import Generator, project_l1
@@ -48,12 +49,12 @@ class Starts:
         residual, chosen = targets, []
         for _ in range(self.classes.width):
             correlation = (
-                (residual.mT.flatten(1, 2) @ (w * centred)).unflatten(1, (count, -1)).square().sum(2)
+                product(residual.mT.flatten(1, 2), w * centred).unflatten(1, (count, -1)).square().sum(2)
             )
             chosen.append((correlation.sqrt() * appeal).argmax(2, keepdim=True))
             appeal = appeal.scatter(2, chosen[-1], 0.0)
             grown = self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
-            residual = targets - self.units(grown.hidden) @ grown.output.mT
+            residual = targets - product(self.units(grown.hidden), grown.output.mT)
         return self.fitted(grown.hidden, targets, 20)
 
     def levels(self, count: int) -> Tensor:
@@ -87,7 +88,7 @@ class Starts:
         replaced[np.arange(count), self.rng.integers(width, size=count)] = True
         swap = torch.from_numpy(replaced).to(rank.device).expand_as(rank).gather(2, rank)
         return self.fitted(
-            self.neurons(count).where(swap[..., None], parents.hidden), units @ parents.output.mT
+            self.neurons(count).where(swap[..., None], parents.hidden), product(units, parents.output.mT)
         )
 
     def units(self, hidden: Tensor) -> Tensor:
@@ -98,14 +99,13 @@ class Starts:
         """Least squares for the output layer, within the budget, for targets (B, S, nodes, d)."""
         units, budget = self.units(hidden), 0.98 * self.classes.V
         weighted = (units * self.noise.w[:, None, :, None]).mT
-        gram, moment = weighted @ units, (weighted @ targets).mT
-        gram.diagonal(dim1=2, dim2=3).add_(1e-6)
+        gram, moment = product(weighted, units), product(weighted, targets).mT
 
         def objective(output: Tensor) -> tuple[Tensor, Tensor]:
-            gradient = moment - output @ gram
+            gradient = moment - (output[..., None, :] * gram[:, :, None]).sum(4)
             return (output * (moment + gradient)).sum(3) / 2, gradient
 
-        start = project_l1(torch.linalg.solve(gram, moment.mT).mT, budget)
+        start = project_l1(ridge_solve(gram, moment.mT, 1e-6).mT, budget)
         return Generator(
             hidden, ascend(objective, lambda output: project_l1(output, budget), start, 0.1, steps)[0]
         )
