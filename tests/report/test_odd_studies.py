@@ -7,7 +7,7 @@ import pytest
 from gapsweep.audit.options import UserBound
 from gapsweep.report.build import draw_cell
 from tests.audit.synthetic import audited
-from tests.report.reading import checked_report, checking_layout, compiled_tables, element, plain
+from tests.report.reading import checked_report, checking_layout, compiled_tables, element, pdf_text, plain
 from tests.report.studies import measured, with_gaps
 
 
@@ -39,7 +39,7 @@ def test_one_cell_one_replicate_and_64_columns(tmp_path, monkeypatch):
 
 
 def test_zero_gaps_and_negative_or_undefined_bounds(tmp_path):
-    ds = measured(lam=[1], replicates=2)
+    ds = measured(lam=[1], m=[16], replicates=2)
     bounds = {"negative": "-1 / n", "undefined": "sqrt(-n)", "huge": "exp(n)"}
     ds = audited(
         with_gaps(ds, 0 * ds.gap_n), **{name: UserBound("gap_n", text) for name, text in bounds.items()}
@@ -48,7 +48,10 @@ def test_zero_gaps_and_negative_or_undefined_bounds(tmp_path):
     assert "gap (10) is exactly zero in the one setting" in finding(page, "size")
     assert "no rate, since no setting is resolved" in finding(page, "rate-n")
     assert "“undefined” is undefined" in finding(page, "user")
-    assert "6 with a gap of exactly zero" in finding(page, "trust")
+    assert "3 with a gap of exactly zero" in finding(page, "trust")
+    drawn = pdf_text(tmp_path / "figures/gap-n-sigmoid.pdf")
+    assert "zero or negative" in drawn
+    assert "above the axis" in drawn
     curves = pd.read_csv(tmp_path / "figures/gap-n-sigmoid.csv")
     assert (curves.value[curves.series == "gap_nm"] == 0).all()
     np.testing.assert_allclose(curves.value[curves.series == "bound negative"], -1 / ds.n, 1e-5)
@@ -88,3 +91,10 @@ def test_a_fine_sweep_of_lambda(tmp_path):
         page, "collapse"
     )
     compiled_tables(page, tmp_path)
+
+
+@pytest.mark.slow
+def test_long_tick_labels_in_narrow_panels(tmp_path):
+    ds = audited(measured(lam=(0.05, 0.1, 0.5, 1), n=(16, 64, 256, 1024), m=(16, 64, 256)))
+    page = checked_report(ds.assign_coords(n=ds.n * 10_000, m=ds.m * 1000), tmp_path)
+    assert "n = 10,240,000" in finding(page, "size")

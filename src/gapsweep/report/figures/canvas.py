@@ -147,3 +147,15 @@ def settle(figure: Figure) -> None:
     if engine is not None:
         engine.execute(figure)
         figure.set_layout_engine(None)
+    for axes in figure.axes:
+        thin_tick_labels(axes)
+
+
+def thin_tick_labels(axes: Axes) -> None:
+    """Hide each level label under the axis that would touch the one before it."""
+    right = -math.inf
+    for label in axes.get_xticklabels():
+        if label.get_rotation() == 0:
+            box = label.get_window_extent()
+            label.set_visible(box.x0 > right + 2)
+            right = box.x1 if label.get_visible() else right

@@ -99,7 +99,7 @@ def draw(
         return None
     figure, parts = facets(frame, row, column)
     first = parts[0][0]
-    scale_sizes(first, study.values(plot.axis), 4 if frame[column].nunique() <= 3 else 3)
+    scale_sizes(first, study.values(plot.axis), {4: 3, 5: 2}.get(frame[column].nunique(), 4))
     scale_values(first, frame, series)
     legend: Legend = {}
     for axes, rows in parts:

@@ -13,19 +13,20 @@ from matplotlib.transforms import offset_copy
 from gapsweep.report.figures.canvas import Legend, decades
 from gapsweep.report.figures.style import INK, Series
 
-SMALLEST_SHOWN = 1e-10
-"""Values below this are rounding, and would squeeze the rest of the axis."""
+SMALLEST_SHOWN, LARGEST_SHOWN = 1e-10, 1e6
+"""Values beyond these are rounding or vacuous, and would squeeze the rest of the axis."""
 GUTTER = 0.07
 """The share of the axis, at its foot, that is kept for values which the scale cannot show."""
 UNRESOLVED = "unresolved: solver noise"
 BELOW_AXIS = "below the axis"
+ABOVE_AXIS = "above the axis"
 NOT_POSITIVE = "zero or negative"
-MARKS = {UNRESOLVED: "o", BELOW_AXIS: "v", NOT_POSITIVE: "x"}
+MARKS = {UNRESOLVED: "o", ABOVE_AXIS: "^", BELOW_AXIS: "v", NOT_POSITIVE: "x"}
 
 
 def value_range(frame: pd.DataFrame, series: Mapping[str, Series]) -> tuple[float, float]:
     """The resolved measurements in full, and all else down to a thirtieth of the least of them."""
-    usable = frame[np.isfinite(frame.value) & (frame.value > SMALLEST_SHOWN)]
+    usable = frame[frame.value.between(SMALLEST_SHOWN, LARGEST_SHOWN)]
     if usable.empty:
         return 1e-3, 1.0
     usable = usable.reindex(columns=["series", "value", "lower", "upper", "resolved"])
@@ -35,7 +36,7 @@ def value_range(frame: pd.DataFrame, series: Mapping[str, Series]) -> tuple[floa
     # Intervals from two or three replicates span many decades, and are cut off rather than followed.
     low = min(low, np.fmax(anchor.lower.fillna(anchor.value), anchor.value / 3).min())
     high = np.fmin(anchor.upper.fillna(anchor.value), anchor.value * 3).max()
-    return low, min(max(usable.value.max(), high), 1e100)
+    return low, max(usable.value.max(), high)
 
 
 def scale_values(axes: Axes, frame: pd.DataFrame, series: Mapping[str, Series]) -> None:
@@ -64,7 +65,7 @@ def draw_curves(axes: Axes, frame: pd.DataFrame, x: str, series: Mapping[str, Se
 def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shift: float = 0) -> Legend:
     """One series. Its marks in the gutter move `shift` points sideways, clear of the other series'."""
     value, resolved, floor = rows.value.to_numpy(float), rows.resolved.to_numpy(bool), height(axes, GUTTER)
-    inside = np.isfinite(value) & (value >= floor)
+    inside = (value >= floor) & (value <= height(axes, 1))
     trusted = inside & resolved
     look: dict[str, Any] = {"color": style.colour, "zorder": style.layer}
     line: dict[str, Any] = {"linestyle": style.dashes, "linewidth": style.thickness, "marker": style.marker}
@@ -73,7 +74,7 @@ def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shi
         x, np.where(trusted, value, np.nan), markersize=style.size, **line, **look
     )
     if style.marker and "lower" in rows and (bars := trusted & rows.upper.notna().to_numpy()).any():
-        low, high = np.fmax(rows.lower.to_numpy(float), floor), rows.upper.to_numpy(float)
+        low, high = np.fmax(rows.lower.to_numpy(float), height(axes, 0)), rows.upper.to_numpy(float)
         axes.vlines(x[bars], low[bars], high[bars], linewidth=0.8 * style.thickness, **look)
     # A line through one point would be invisible.
     lone = trusted & ~np.r_[trusted[1:], False] & ~np.r_[False, trusted[:-1]]
@@ -84,11 +85,15 @@ def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shi
     if (noise := inside & ~resolved).any():
         axes.plot(x[noise], value[noise], marker=style.marker, markersize=style.size, **look)
         legend[UNRESOLVED] = mark(MARKS[UNRESOLVED])
-    for meaning, chosen in ((BELOW_AXIS, (value > 0) & (value < floor)), (NOT_POSITIVE, value <= 0)):
+    for meaning, chosen, share in (
+        (ABOVE_AXIS, value > height(axes, 1), 1 - GUTTER / 2),
+        (BELOW_AXIS, (value > 0) & (value < floor), GUTTER / 2),
+        (NOT_POSITIVE, value <= 0, GUTTER / 2),
+    ):
         if chosen.any():
             shifted = offset_copy(axes.transData, cast(Figure, axes.figure), shift, units="points")
-            foot = np.full(chosen.sum(), height(axes, GUTTER / 2))
-            axes.plot(x[chosen], foot, marker=MARKS[meaning], markersize=3.4, transform=shifted, **look)
+            edge = np.full(chosen.sum(), height(axes, share))
+            axes.plot(x[chosen], edge, marker=MARKS[meaning], markersize=3.4, transform=shifted, **look)
             legend[meaning] = mark(MARKS[meaning])
     return legend
 

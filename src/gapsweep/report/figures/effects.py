@@ -26,6 +26,7 @@ from gapsweep.report.study import Model, Study, pick, tidy
 
 BAND: dict[str, Any] = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
 GAP_LABEL, DISTANCE_LABEL = "rms gap", "distance from the data"
+MODELS_COMPARED = 8
 FEWEST_JOINED = 7
 """Lines through fewer values of λ would pass off the jump at collapse as a slope."""
 
@@ -98,7 +99,7 @@ def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
 
 
 def across_models(study: Study) -> Chart | None:
-    models = study.models[:8]
+    models = study.models[:MODELS_COMPARED]
     if (len(models) == 1 and not study.varies("V")) or not study.finished.any():
         return None
     lams = study.shown["lam"]
@@ -133,6 +134,8 @@ def across_models(study: Study) -> Chart | None:
         "Each setting measures that distance with its own discriminators, which grow stronger with $V$. "
         "A small gap means a good generator only if the distance is small too."
     )
+    if len(models) < len(study.models):
+        caption += f" The first {len(models)} of {len(study.models)} choices are shown; the tables have all."
     return Chart(figure, frame.drop(columns="place"), "The effect of the activation and of $V$", caption)
 
 

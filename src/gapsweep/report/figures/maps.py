@@ -86,9 +86,10 @@ def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None
             legend[UNRESOLVED] = Patch(**HATCHED)
         legend |= mark_failures(study, axes, rows, failing[:CLAIMS_MARKED])
     label_edges([axes for axes, _ in parts], SIZE_LABELS["n"], SIZE_LABELS["m"])
-    bar = add_colour_bar(figure, shades, "rms of gap (10)")
-    bar.set_yticks([10.0**power for power in powers], [f"$10^{{{power}}}$" for power in powers])
-    bar.yaxis.set_minor_locator(NullLocator())
+    if trusted.notna().any():
+        bar = add_colour_bar(figure, shades, "rms of gap (10)")
+        bar.set_yticks([10.0**power for power in powers], [f"$10^{{{power}}}$" for power in powers])
+        bar.yaxis.set_minor_locator(NullLocator())
     add_legend(figure, legend)
     caption = (
         f"The rms of gap (10) over both sample sizes ({model.label}). Vertical stripes mean that $n$ alone "
