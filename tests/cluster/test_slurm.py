@@ -26,9 +26,9 @@ if first and job == "measure-0001":
     time.sleep(600)
 if first and job == "train-0001":
     from gapsweep.study.worker import Worker
-    def save(self, tasks, rows, real=Worker.save):
+    def save(self, tasks, rows, real=Worker.save, job_id=os.environ["SLURM_JOB_ID"]):
         real(self, tasks, rows)
-        Path("cancel-me").write_text(os.environ["SLURM_JOB_ID"])
+        Path("cancel-me").write_text(job_id)
         time.sleep(600)
     Worker.save = save
 """

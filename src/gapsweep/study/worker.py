@@ -129,7 +129,7 @@ class Worker:
     def advance(self, tasks: int) -> None:
         if tasks:
             self.seconds_done += self.piece.seconds * tasks / len(self.piece.tasks)
-            write_whole(self.run.progress(self.name), f"{self.seconds_done:.3f}")
+            write_whole(self.run.progress(self.name), str(self.seconds_done))
 
 
 def run_job(run: Run, name: str) -> None:
