@@ -23,7 +23,8 @@ def without(ds, where):
 
 def test_one_cell_one_replicate_and_64_columns(tmp_path, monkeypatch):
     ds = audited(measured(lam=[0.1], n=[64], m=[16], replicates=1, columns=[f"pixel {i}" for i in range(64)]))
-    page = checked_report(ds, tmp_path)
+    page = checked_report(ds.assign_attrs(data_rows=1797), tmp_path)
+    assert "scaled pixel 63" in pdf_text(tmp_path / "figures/generated-sigmoid.pdf")
     assert finding(page, "rate-n") == "The study has one value of n, 64, so it gives no rate in n."
     assert "in the one cell. With one replicate there are no intervals" in finding(page, "trust")
     assert "Of the 64 columns, the 3 that vary most" in page.read_text()

@@ -48,7 +48,7 @@ def count(amount: int, noun: str) -> str:
 def share(part: int, whole: int, noun: str) -> str:
     """Such as "3 of 8 cells", "all 8 cells" or "the one cell"."""
     if part == whole:
-        return f"the one {noun}" if whole == 1 else f"all {count(whole, noun)}"
+        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {count(whole, noun)}")
     return f"{part:,} of {count(whole, noun)}"
 
 

@@ -39,7 +39,9 @@ def draw_distributions(
         columns[f"generated at lam={lam:g}"] = generated.to_numpy()
     if curves.generator_quantile.isnull().all():
         say(axes, "not finished")
-    axes.set_xlabel(f"value of {literal(shortened(name))}")
+    # A table's columns were scaled to [0, 1], so a unit in the name no longer applies.
+    is_scaled = bool(study.data.attrs.get("data_rows"))
+    axes.set_xlabel(f"{'scaled' if is_scaled else 'value of'} {literal(shortened(name))}")
     axes.locator_params(nbins=5)
     return pd.DataFrame(columns), legend
 
