@@ -1,7 +1,7 @@
 """How planning and aggregation grow from 10^5 to 10^6 fits.
 
 The store is filled with random numbers in files of 50 fits, so nothing is trained. Each step runs in a new
-process, and its time and peak memory include the imports.
+process, and its CPU time and peak memory include the imports.
 """
 
 import json
@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -62,13 +61,12 @@ def fill_store() -> Run:
 
 
 def measure(module: str, *arguments: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    start = time.perf_counter()
+    """CPU seconds and peak megabytes."""
     process = subprocess.Popen([sys.executable, "-m", module, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{module} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def costs(fits: int) -> dict[str, tuple[float, float]]:
