@@ -37,20 +37,25 @@ def decimal_marks(cells: pd.Series) -> set[str]:
 class Cells:
     """One column: what DuckDB read as numbers, and the text of the remaining cells that are not missing."""
 
-    def __init__(self, table: duckdb.DuckDBPyConnection, name: str, rows: str) -> None:
-        # A number like 1.234 counts as text until the file's decimal mark is known.
+    def __init__(self, table: duckdb.DuckDBPyConnection, name: str) -> None:
+        cell = f"trim({name})"
+        number = f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({cell} AS DOUBLE) END"
+        unambiguous = (
+            rf"CASE WHEN NOT regexp_full_match({cell}, '[-+]?[1-9]\d?\d?\.\d\d\d') THEN {number} END"
+        )
+        has_point = table.execute(
+            f"SELECT 1 FROM cells WHERE contains({cell}, '.') AND {unambiguous} IS NOT NULL LIMIT 1"
+        ).fetchall()
+        # Unless the column shows its decimal mark, 1.234 is left as text until the file's mark is known.
         found = table.execute(
-            rf"""SELECT coalesce(number, 'nan') AS number, CASE WHEN number IS NULL THEN cell END AS text,
-                   coalesce(number IS NOT NULL AND contains(cell, '.'), false) AS has_point
-            FROM (SELECT cell, CASE WHEN NOT regexp_full_match(cell, '[-+]?[1-9]\d?\d?\.\d\d\d|.*_.*')
-                  THEN try_cast(cell AS DOUBLE) END AS number
-                  FROM (SELECT trim({name}) AS cell FROM cells WHERE {rows}))"""
+            f"""SELECT coalesce(number, 'nan') AS number, CASE WHEN number IS NULL THEN cell END AS text
+            FROM (SELECT {cell} AS cell, {number if has_point else unambiguous} AS number FROM cells)"""
         ).df()
         self.values = found["number"].to_numpy(float, copy=True)
         text = found["text"].dropna().astype(str).str.normalize("NFKC").str.strip().str.replace("−", "-")
         self.text = text[~text.str.lower().isin(MISSING)]
         self.marks = decimal_marks(self.text)
-        if found["has_point"].any():
+        if has_point:
             self.marks.add(".")
 
     @property

@@ -64,10 +64,10 @@ def load_cells(table: duckdb.DuckDBPyConnection, path: Path, options: Data) -> t
 def read_text(table: duckdb.DuckDBPyConnection, path: Path, options: Data) -> Sheet:
     separator, names = load_cells(table, path, options)
     blank = f"trim(concat({', '.join(names)})) = '' OR starts_with({names[0]}, '{FENCE}')"
-    content = f"NOT coalesce({blank}, false)"
+    table.execute(f"DELETE FROM cells WHERE {blank}")  # the other rows keep their rowid
 
     def fetch(order: str, count: int) -> tuple[list[int], list[Row]]:
-        rows = table.sql(f"SELECT rowid, * FROM cells WHERE {content} ORDER BY rowid {order} LIMIT {count}")
+        rows = table.sql(f"SELECT rowid, * FROM cells ORDER BY rowid {order} LIMIT {count}")
         found = rows.fetchall()
         return [row[0] for row in found], [[(cell or "").strip() for cell in row[1:]] for row in found]
 
@@ -80,10 +80,10 @@ def read_text(table: duckdb.DuckDBPyConnection, path: Path, options: Data) -> Sh
         labels = [*labels[1:], ""]
     totals = [place for place, row in zip(*fetch("DESC", 3), strict=True) if is_summary(row, head[first:])]
     start = places[first] if first < len(places) else places[-1] + 1
-    rows = " AND ".join([content, f"rowid >= {start}", *(f"rowid <> {place}" for place in totals)])
-    row_numbers = table.sql(f"SELECT rowid + 1 AS place FROM cells WHERE {rows}").fetchnumpy()["place"]
+    table.execute("DELETE FROM cells WHERE rowid < ? OR list_contains(?, rowid)", [start, totals])
+    row_numbers = table.sql("SELECT rowid + 1 AS place FROM cells").fetchnumpy()["place"]
 
-    cells = [Cells(table, name, rows) for name in names]
+    cells = [Cells(table, name) for name in names]
     is_text = [column.is_text for column in cells]
     evident = set().union(*(column.marks for column, text in zip(cells, is_text, strict=True) if not text))
     marks: set[str] = {options.decimal} if options.decimal else evident
