@@ -14,7 +14,6 @@ from gapsweep.core.classes import Classes
 from gapsweep.core.distances import distances
 from gapsweep.core.integration import Rule, as_points, data_rule, noise_rule
 from gapsweep.core.networks import Generator
-from gapsweep.core.points import chunks
 from gapsweep.errors import InputError
 from gapsweep.training.problem import Problem
 from gapsweep.training.solver import solve_cold
@@ -101,11 +100,8 @@ def rademacher(
     """
     points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), activation_pair(activation)[0]
     draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))
-    if points.shape[1] == 1:
-        points = points.sort(0).values
-    counts = (len(range(draws)[part]) for part in chunks(draws, points.numel() // 8 + 16, CPU))
     suprema = V * torch.cat(
-        [neuron_extremes(signed(points, count, rng), s, V).abs().amax(1) for count in counts]
+        [neuron_extremes(part, s, V).abs().amax(1) for part in signed(points, draws, rng)]
     )
     return Complexity(
         suprema.mean().item(), suprema.std().item() / math.sqrt(draws) if draws > 1 else math.nan

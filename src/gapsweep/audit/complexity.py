@@ -1,6 +1,7 @@
 """Suprema of signed sums over a class: the stuff of Rademacher complexities and uniform deviations."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -28,17 +29,18 @@ EXACT_PLANE_POINTS = 64
 """In several dimensions the search's slow last stage runs on samples up to this size."""
 
 
-def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Points:
-    """The sample x (n, d) with `draws` vectors of fair signs τ, as weights 2τ/n, so that (22) is a supremum."""
-    signs = x.new_tensor(rng.integers(0, 2, (draws, len(x)), dtype=np.int8))
-    return Points(x.expand(draws, -1, -1), (2 * signs - 1) * (2 / len(x)))
+def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Iterator[Points]:
+    """The sample x (n, d) under `draws` vectors of fair signs τ, a few at a time, as weights 2τ/n for (22)."""
+    if x.shape[1] == 1:
+        x = x.sort(0).values  # The searches on a line sort far faster what is already in order.
+    for part in chunks(draws, x.numel() // 8 + 16, x.device):
+        signs = x.new_tensor(np.where(rng.random((len(range(draws)[part]), len(x))) < 0.5, 2, -2))
+        yield Points(x.expand(len(signs), -1, -1), signs / len(x))
 
 
 def neuron_extremes(points: Points, s: Activation, V: float) -> Tensor:
     """The largest and the smallest Σ w f over neurons f, (B, 2)."""
-    thorough = points.size <= EXACT_PLANE_POINTS
-    parts = chunks(len(points), points.size * points.dim // 8 + 1, points.x.device)
-    return torch.cat([best_neurons(points[rows], s, V, thorough=thorough).means for rows in parts])
+    return best_neurons(points, s, V, thorough=points.size <= EXACT_PLANE_POINTS).means
 
 
 def plain_and_centred(extremes: Tensor, points: Points, V: float) -> tuple[Tensor, Tensor]:

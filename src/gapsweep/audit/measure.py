@@ -1,6 +1,6 @@
 """Complexities and uniform deviations of the samples behind a study's fits, one row per task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from itertools import groupby
@@ -68,17 +68,15 @@ def draws(setting: Setting) -> int:
 
 def with_signs(
     samples: Sequence[np.ndarray], setting: Setting, role: int, tasks: Sequence[Task], device: torch.device
-) -> Points:
+) -> Iterator[Points]:
     """Each sample under its sign vectors, which like the sample depend only on seed, size and replicate."""
-    sets = [
-        signed(
-            torch.tensor(x, device=device), draws(setting), stream(setting.seed, role, len(x), task.replicate)
-        )
-        for x, task in zip(samples, tasks, strict=True)
-    ]
-    return (
-        sets[0] if len(sets) == 1 else Points(torch.cat([s.x for s in sets]), torch.cat([s.w for s in sets]))
-    )
+    for x, task in zip(samples, tasks, strict=True):
+        rng = stream(setting.seed, role, len(x), task.replicate)
+        yield from signed(torch.tensor(x, device=device), draws(setting), rng)
+
+
+def by_sample(parts: Sequence[Tensor], setting: Setting) -> Tensor:
+    return torch.cat(list(parts)).view(-1, draws(setting))
 
 
 @in_batches
@@ -115,14 +113,14 @@ def measure_data(
     rules = Rule.stack([data_rule(x, classes, device) for x in samples])
     population = population_rule(setting.law, classes, device)
     deviation = distances(population, rules, s1, V, thorough=s1.smooth)
-    points = with_signs(samples, setting, DATA_SIGN_STREAM, tasks, device)
-    plain, centred = plain_and_centred(neuron_extremes(points, s1, V), points, V)
+    sets = with_signs(samples, setting, DATA_SIGN_STREAM, tasks, device)
+    plain, centred = zip(*(plain_and_centred(neuron_extremes(p, s1, V), p, V) for p in sets), strict=True)
     return {
         "deviation_x": deviation.value,
         "deviation_x_lower": (deviation.value - population.slack - rules.slack).clamp(min=0),
         "deviation_x_upper": deviation.upper,
-        "rademacher_d": plain.view(-1, draws(setting)),
-        "rademacher_d_centred": centred.view(-1, draws(setting)),
+        "rademacher_d": by_sample(plain, setting),
+        "rademacher_d_centred": by_sample(centred, setting),
     }
 
 
@@ -133,17 +131,16 @@ def measure_noise(
     """R̂_m(𝒢) and R̂_m(𝒟∘𝒢)."""
     classes = Classes.of(setting)
     samples = [draw_noise(classes.k, setting.seed, task.m, task.replicate) for task in tasks]
-    points = with_signs(samples, setting, NOISE_SIGN_STREAM, tasks, device)
-    plain, centred = plain_and_centred(neuron_extremes(points, classes.s2, classes.V), points, classes.V)
-    extremes = composed_extremes(points, classes, np.random.default_rng(setting.seed))
-    composed, composed_centred = plain_and_centred(extremes, points, classes.V)
-    columns = {
-        "rademacher_g": plain.maximum(classes.V * points.w.sum(1).abs()),  # The bias is one more neuron.
-        "rademacher_g_centred": centred,
-        "rademacher_dg": composed,
-        "rademacher_dg_centred": composed_centred,
+    s2, V, parts = classes.s2, classes.V, []
+    for points in with_signs(samples, setting, NOISE_SIGN_STREAM, tasks, device):
+        plain, centred = plain_and_centred(neuron_extremes(points, s2, V), points, V)
+        plain = plain.maximum(V * points.w.sum(1).abs())  # The bias is one more neuron.
+        extremes = composed_extremes(points, classes, np.random.default_rng(setting.seed))
+        parts.append((plain, centred, *plain_and_centred(extremes, points, V)))
+    names = ("rademacher_g", "rademacher_g_centred", "rademacher_dg", "rademacher_dg_centred")
+    return {
+        name: by_sample(part, setting) for name, part in zip(names, zip(*parts, strict=True), strict=True)
     }
-    return {name: column.view(-1, draws(setting)) for name, column in columns.items()}
 
 
 @in_batches

@@ -19,7 +19,7 @@ def collapse_facts(setting: Setting, device: torch.device) -> dict[str, Tensor]:
 
     def distance_to(heights: Tensor) -> Tensor:
         constants = Points.uniform(heights[:, None, None].expand(-1, 1, classes.d))
-        return distances(data, Rule(constants), s, V, thorough=s.smooth, work=0).value
+        return distances(data, Rule(constants), s, V, thorough=False, work=0).value
 
     one = data.points.x.new_ones(1)
     distance = distance_to(V * one)[0]

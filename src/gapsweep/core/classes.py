@@ -28,6 +28,11 @@ class Classes:
         return self.s1.smooth and self.s2.smooth
 
     @property
+    def steepness(self) -> float:
+        """The largest slope of a neuron in either network."""
+        return self.V * max(self.s1.lipschitz, self.s2.lipschitz)
+
+    @property
     def scalar(self) -> bool:
         return self.d == self.k == 1
 

@@ -1,31 +1,51 @@
 """Small stand-ins for large point sets, which make the cost of a step independent of n and m."""
 
 import math
+from collections.abc import Iterator
 
 import torch
+from torch import Tensor
 
 from gapsweep.core.activations import Activation
-from gapsweep.core.points import Points, pick
+from gapsweep.core.aligned import product
+from gapsweep.core.points import Points, chunks, pick
 
 INTERPOLATION_ERROR = 1e-11
 
 
 def chebyshev(points: Points, size: int) -> Points:
-    """Chebyshev nodes on each one-dimensional set's range, with the set's moments of degree below `size`."""
-    x = points.x[..., 0]
-    low, high = x.amin(1, keepdim=True), x.amax(1, keepdim=True)
+    """A grid of Chebyshev nodes on each set's range, with its moments of degree below `size` in each of d ≤ 2."""
+    low, high = points.x.amin(1, keepdim=True), points.x.amax(1, keepdim=True)
     middle, half = (high + low) / 2, (high - low) / 2
-    doubled = 2 * ((x - middle) / half.clamp(min=1e-300)).clamp(-1, 1)
-    # Carrying the weights through the recurrence turns each moment into a plain sum.
-    previous, current = points.w, points.w * doubled / 2
-    moments = [previous.sum(1) / 2]
-    for _ in range(1, size):
-        moments.append(current.sum(1))
-        previous, current = current, (doubled * current).sub_(previous)
-    degrees = torch.arange(size, dtype=x.dtype, device=x.device)
+    scaled = ((points.x - middle) / half.clamp(min=1e-300)).clamp(-1, 1).unbind(2)
+    degrees = torch.arange(size, dtype=low.dtype, device=low.device)
     angles = (degrees + 0.5) * (math.pi / size)
-    weights = (torch.stack(moments, 1)[:, None, :] * (angles[:, None] * degrees).cos()).sum(2) * (2 / size)
-    return Points((middle + half * angles.cos())[..., None], weights)
+    to_nodes = (angles[:, None] * degrees).cos()
+    to_nodes[:, 0] /= 2
+    if points.dim == 1:
+        moments = torch.stack([term.sum(1) for term in polynomials(scaled[0], points.w, size)], 1)
+        weights, nodes = (moments[:, None, :] * to_nodes).sum(2) * (2 / size), angles.cos()[:, None]
+    else:
+        moments = low.new_zeros(len(points), size, size)
+        for part in chunks(points.size, size, low.device):
+            for rows in chunks(len(points), size * min(points.size, part.stop - part.start), low.device):
+                w = points.w[rows, part]
+                first = torch.stack(list(polynomials(scaled[0][rows, part], w, size)), 1)
+                second = torch.stack(list(polynomials(scaled[1][rows, part], torch.ones_like(w), size)), 1)
+                moments[rows] += product(first, second.mT)
+        to_nodes = to_nodes.expand_as(moments) * (2 / size)
+        weights = product(product(to_nodes, moments), to_nodes.mT).flatten(1)
+        nodes = torch.cartesian_prod(angles.cos(), angles.cos())
+    return Points(middle + half * nodes, weights)
+
+
+def polynomials(x: Tensor, w: Tensor, count: int) -> Iterator[Tensor]:
+    """w · T_j(x) for each Chebyshev polynomial of degree below `count`."""
+    doubled, previous, current = 2 * x, w, w * x
+    yield previous
+    for _ in range(1, count):
+        yield current
+        previous, current = current, (doubled * current).sub_(previous)
 
 
 def interpolation_size(s: Activation, V: float, span: float, error: float = INTERPOLATION_ERROR) -> int:
@@ -41,13 +61,15 @@ def interpolation_size(s: Activation, V: float, span: float, error: float = INTE
 
 def for_neurons(points: Points, s: Activation, V: float) -> Points:
     """A set on which every neuron's mean is within INTERPOLATION_ERROR · Σ|w| of its mean on `points`."""
-    if points.dim > 1 or not s.smooth:
+    if points.dim > 2 or not s.smooth:
         return points
-    size = interpolation_size(s, V, float((points.x.amax(1) - points.x.amin(1)).max()))
-    return chebyshev(points, size) if size < points.size else points
+    # In the plane, interpolating twice costs a Lebesgue constant, which is under 7.
+    error = INTERPOLATION_ERROR / 8 ** (points.dim - 1)
+    size = interpolation_size(s, V, float((points.x.amax(1) - points.x.amin(1)).max()), error)
+    return chebyshev(points, size) if size**points.dim < points.size else points
 
 
-def centroids(points: Points, cell: torch.Tensor, cells: int) -> Points:
+def centroids(points: Points, cell: Tensor, cells: int) -> Points:
     """Merge the points that share a cell number (B, N). Weights are positive; empty cells get none."""
     mass = points.x.new_zeros(len(points), cells).scatter_add_(1, cell, points.w)
     moment = points.x.new_zeros(len(points), cells, points.dim)

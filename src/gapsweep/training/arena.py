@@ -15,7 +15,7 @@ from gapsweep.core.aligned import whole_lanes
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import binned, chebyshev, clustered, interpolation_size
 from gapsweep.core.dictionary import discriminating
-from gapsweep.core.integration import uniform_points
+from gapsweep.core.integration import SOBOL_POINTS, uniform_points
 from gapsweep.core.networks import Generator, onto_sphere, shrink_l1
 from gapsweep.core.points import Points, chunks, pick
 from gapsweep.core.ramps import ramp_peaks
@@ -39,11 +39,12 @@ class Sizes:
 
     @staticmethod
     def of(classes: Classes) -> Sizes:
-        steepness = math.ceil(classes.V * min(1, max(classes.s1.lipschitz, classes.s2.lipschitz)) * 2)
         if classes.d > 1:
             return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
         if classes.smooth:
-            return Sizes(20, 6, 64, 4, min(64, 8 + 4 * steepness) if classes.k == 1 else 128)
+            return Sizes(
+                20, 6, 64, 4, min(64, 8 + 4 * math.ceil(2 * classes.steepness)) if classes.k == 1 else 128
+            )
         if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
             return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
         return Sizes(32, 20, 384, 5, 128)
@@ -100,13 +101,23 @@ class Arena:
         self.lam, self.sizes = problem.lam, sizes
         rows, device = len(problem), problem.lam.device
         data = working_data(problem.data.points, classes)
-        noise = problem.noise.points if problem.noise else uniform_points(classes.k, device, 4096)
+        noise = (
+            problem.noise.points
+            if problem.noise
+            else uniform_points(classes.k, device, SOBOL_POINTS if classes.k == 2 else 4096)
+        )
         # Starts are fitted by least squares, which needs positive weights.
-        start_data = clustered(binned(problem.data.points, 4096) if classes.d == 1 else data, 256)
+        start_data = clustered(
+            binned(problem.data.points, 4096) if classes.d == 1 else problem.data.points, 256
+        )
         start_noise = clustered(noise, 64 if classes.k == 1 else 128)
         if classes.k == 1 and classes.smooth:
             noise = chebyshev(noise, 2 * sizes.nodes) if noise.size > 2 * sizes.nodes else noise
             coarse = chebyshev(noise, sizes.nodes)
+        elif classes.k == 2 and classes.smooth:
+            side = 4 * math.ceil(1.5 + classes.steepness / 2)
+            noise = chebyshev(noise, side + 4) if noise.size > (side + 4) ** 2 else noise
+            coarse = chebyshev(noise, side) if noise.size > side**2 else noise
         else:
             noise = clustered(noise, 512 if classes.k == 1 else 4096)
             coarse = clustered(noise, sizes.nodes)
@@ -208,7 +219,8 @@ def working_data(data: Points, classes: Classes) -> Points:
     if classes.d > 2:
         return data
     if classes.d == 2:
-        return clustered(data, 4096)
+        side = interpolation_size(classes.s1, classes.V, span=1, error=1e-6) if classes.s1.smooth else 64
+        return chebyshev(data, side) if side**2 < min(data.size, 4096) else clustered(data, 4096)
     if classes.s1.smooth:
         return chebyshev(data, interpolation_size(classes.s1, classes.V, span=1))
     return clustered(binned(data, 2**14), 1024) if classes.s1 is STEP else binned(data, 512)

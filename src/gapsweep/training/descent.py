@@ -38,6 +38,11 @@ class Surrogate:
     """(R, J): the true r at the start. Matching it there cancels most of the coarse rule's error."""
 
 
+def temperature_for(residuals: Tensor, sharpness: float) -> Tensor:
+    """τ follows the largest residual. Near a collapse that cannot shrink, yet τ must still end small."""
+    return residuals.abs().amax(1).clamp(1e-7, 0.3 / sharpness) / sharpness
+
+
 class Pass(NamedTuple):
     """One evaluation of the surrogate."""
 
@@ -134,8 +139,7 @@ class Descent:
         residuals, mean = at.residuals, at.mean
         jacobian, mean_gradient = self.derivatives(generator, at)
         for sharpness in sharpnesses:
-            # Near a collapse r is large and cannot shrink, yet τ must still end small.
-            temperature = residuals.abs().amax(1).clamp(1e-7, 0.3 / sharpness) / sharpness
+            temperature = temperature_for(residuals, sharpness)
             loss, mass = self.smoothed(residuals, mean, temperature)
             weights = mass[:, 0] - mass[:, 1]
             pull = weights[:, None] @ jacobian

@@ -25,7 +25,8 @@ def population_problem(setting: Setting, lam: torch.Tensor, seed: int = 0) -> Pr
 @torch.inference_mode()
 def solve_populations(setting: Setting, lams: Sequence[float], device: str) -> Rows:
     problem = population_problem(setting, torch.tensor(lams, dtype=torch.float64, device=device))
-    solution = solve_cold(problem, 4 * setting.effort, setting.seed, 2**20)
+    effort = setting.effort * (4 if problem.classes.d == 1 else 1)
+    solution = solve_cold(problem, effort, setting.seed, 2**20)
     if problem.classes.d > 1:
         other_rule = population_problem(setting, problem.lam, seed=2).score(
             solution.generator, solution.critics, False, 0

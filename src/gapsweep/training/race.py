@@ -69,8 +69,9 @@ def plan_for(classes: Classes, size: int) -> Plan:
     if classes.d > 1:
         return Plan(2, 1, 1, 2, ROUGH_HEAT, ROUGH_FINAL)
     if classes.smooth:
-        steep = classes.V * max(classes.s1.lipschitz, classes.s2.lipschitz) > 0.5
-        return Plan(2 * roughness, 1, (roughness > 1) + steep, 3, SMOOTH_HEAT, SMOOTH_FINAL)
+        return Plan(
+            2 * roughness, 1, (roughness > 1) + (classes.steepness > 0.5), 3, SMOOTH_HEAT, SMOOTH_FINAL
+        )
     return Plan((6, 12, 32)[roughness - 1], 1 + (roughness > 2), 1, 2 + roughness, ROUGH_HEAT, ROUGH_FINAL)
 
 
@@ -80,6 +81,11 @@ def run_team(
     """One team's best runner, and how much its last round gained (B, 1)."""
     starts = Starts(arena.classes, arena.start_data, arena.start_noise, rng)
     leaders = run_heat(arena, scout(scouting, starts.fresh(plan.scouts), warm, plan.fresh), plan)
+    return improve(arena, starts, leaders, plan)
+
+
+def improve(arena: Arena, starts: Starts, leaders: Runners, plan: Plan) -> tuple[Runners, Tensor]:
+    """Heats of variations on the leaders, then the final."""
     for _ in range(plan.generations):
         challengers = run_heat(arena, starts.mutants(leaders.best, plan.mutants), plan)
         leaders = Runners.cat([leaders, challengers], 1).leaders(plan.finalists)
@@ -88,6 +94,15 @@ def run_team(
         leaders = arena.train(leaders, stage.first, stage.last, stage.steps)
     winner = leaders.leaders(1)
     return winner, before - winner.value
+
+
+def play_off(arena: Arena, champion: Runners, plan: Plan, rng: np.random.Generator) -> Runners:
+    """More variations on the best of all teams. Kinks leave many shallow minima near a good generator."""
+    starts = Starts(arena.classes, arena.start_data, arena.start_noise, rng)
+    challengers = run_heat(arena, starts.mutants(champion.best, plan.mutants + 1), plan)
+    return Runners.cat(
+        [champion, improve(arena, starts, challengers, replace(plan, generations=0))[0]], 1
+    ).leaders(1)
 
 
 def scout(scouting: Arena, fresh: Generator, warm: Generator | None, keep: int) -> Generator:

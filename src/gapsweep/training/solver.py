@@ -14,8 +14,9 @@ from gapsweep.core.networks import Generator, shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.search import best_neurons
 from gapsweep.training.arena import Arena, Runners, Sizes
+from gapsweep.training.descent import temperature_for
 from gapsweep.training.problem import Attempt, Problem, Solution
-from gapsweep.training.race import TEAMS, plan_for, run_team
+from gapsweep.training.race import TEAMS, plan_for, play_off, run_team
 from gapsweep.training.staircase import Stairs
 from gapsweep.training.starts import collapsed
 
@@ -51,7 +52,7 @@ def solve(
 
 def solve_cold(problem: Problem, effort: float, seed: int, work: int = STUDY_WORK) -> Solution:
     """Solve without warm starts, for problems that share their data and noise and differ in λ."""
-    effort *= 8 if problem.classes.d == 1 else 3
+    effort *= 8
     warm = None
     if not has_exact_stairs(problem):
         rungs = attempt(
@@ -125,7 +126,12 @@ def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> 
     unranked = Runners.cat(winners, 1)
     ranked = unranked.leaders(TEAMS)
     still_gaining = torch.cat(gains, 1).gather(1, unranked.value.argmin(1, keepdim=True))[:, 0]
-    doubt = disagreement(ranked.value) + 2 * still_gaining
+    blur = temperature_for(ranked.residuals[:, 0], plan.final[-1].last)
+    doubt = disagreement(ranked.value) + 2 * still_gaining + blur
+    if not classes.smooth:
+        champion = play_off(arena, ranked[:1], plan, np.random.default_rng([seed, TEAMS]))
+        doubt = doubt.maximum(ranked.value[:, 0] - champion.value[:, 0])
+        ranked = Runners.cat([champion, ranked[1:]], 1)
     return Attempt(ranked.best, ranked.value, doubt, torch.full_like(doubt, -torch.inf), ranked.critics[:, 0])
 
 
@@ -133,7 +139,7 @@ def climb_stairs(problem: Problem, effort: float, seed: int) -> Attempt:
     stairs = Stairs(problem)
     tightest = stairs.tightest()
     first, *rest = (
-        stairs.search(tightest, math.ceil(2 * effort), np.random.default_rng([seed, team]))
+        stairs.search(tightest, math.ceil(4 * effort**0.9), np.random.default_rng([seed, team]))
         for team in range(TEAMS)
     )
     chains = sum(rest, first).leaders(TEAMS)
@@ -145,4 +151,5 @@ def climb_stairs(problem: Problem, effort: float, seed: int) -> Attempt:
 
 def disagreement(values: Tensor) -> Tensor:
     """How far the best of the teams' sorted values (B, T) may be above the minimum."""
-    return values[:, -1] - values[:, 0]
+    # The factors are calibrated against solves with far more effort: see docs/solver.md.
+    return 2 * (values[:, 1] - values[:, 0]) + 0.5 * (values[:, -1] - values[:, 0])
