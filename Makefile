@@ -37,5 +37,5 @@ lint: install
 docs: install
 	$(BIN)/python -m gapsweep.study.reference
 
-bench: install
+bench: run
 	for benchmark in benchmarks/[a-z]*.py; do $(BIN)/python $$benchmark || exit; done

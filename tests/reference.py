@@ -135,7 +135,7 @@ def objective(x, z, hidden, output, V, lam, activation):
 
 
 def best_staircase(x, m, width):
-    """The least Kolmogorov distance from x of a law with width + 1 atoms whose masses are multiples of 1/m."""
+    """The least Kolmogorov distance from x of a law with width + 1 atoms, in multiples of 1/m."""
     values = np.unique(x)
     atoms = np.unique(np.r_[values, (values[1:] + values[:-1]) / 2])
     before, after = (x < atoms[:, None]).mean(1), (x <= atoms[:, None]).mean(1)

@@ -94,7 +94,7 @@ def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoi
 def rademacher(
     x: ArrayLike, V: float = 2, activation: str = "sigmoid", draws: int = 1000, seed: int = 0
 ) -> Complexity:
-    """E sup_D (2/n) Σ τ_i D(x_i) over fair signs τ, which is (22) for the sample x and twice the usual quantity.
+    """E sup_D (2/n) Σ τ_i D(x_i) over fair signs τ: (22) for the sample x, twice the usual quantity.
 
     The discriminators have no output bias. x has shape (n,) or (n, d).
     """

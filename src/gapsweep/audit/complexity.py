@@ -30,7 +30,7 @@ EXACT_PLANE_POINTS = 64
 
 
 def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Iterator[Points]:
-    """The sample x (n, d) under `draws` vectors of fair signs τ, a few at a time, as weights 2τ/n for (22)."""
+    """The sample x (n, d) under `draws` sign vectors τ, a few at a time, as the weights 2τ/n of (22)."""
     if x.shape[1] == 1:
         x = x.sort(0).values  # The searches on a line sort far faster what is already in order.
     for part in chunks(draws, x.numel() // 8 + 16, x.device):
@@ -120,7 +120,7 @@ def best_generators(noise: Points, classes: Classes, lam: Tensor, rng: np.random
 def composed_starts(noise: Points, classes: Classes, rng: np.random.Generator) -> Tensor:
     """Flat weights (B, 2S, P), the first S for the largest sum and the rest for the smallest.
 
-    Each has the two best single neurons in its hidden layer. Two use just one of them, and two regress on all.
+    Each has the two best single neurons in its hidden layer. Two use one of them, and two regress on all.
     """
     V, width, rows = classes.V, classes.width, len(noise)
     pool = candidates(classes.s2, V, classes.k, 256).to(noise.x.device)

@@ -25,7 +25,7 @@ def collapse_facts(setting: Setting, device: torch.device) -> dict[str, Tensor]:
     distance = distance_to(V * one)[0]
     # Below λ₋ some other constant generator does better.
     drops = torch.cat([V * one / 1000, torch.linspace(0, V, 17, dtype=one.dtype, device=device)[1:]])
-    for _ in range(3):
+    for _ in range(6):
         slopes = (distance - distance_to(V - drops)) / drops
         spacing = drops[-1] - drops[-2]
         drops = (drops[slopes.argmax()] + spacing * torch.linspace(-1, 1, 9, device=device)).clamp(

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gapsweep.errors import InputError
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -40,7 +42,7 @@ class Activation:
 
 
 def sigmoid(t: Tensor) -> Tensor:
-    """torch rounds a tensor's last few elements differently, which would tie a fit to its place in a batch."""
+    """torch rounds a tensor's last few elements differently, which would tie a fit to its batch."""
     size = t.numel()
     if size % 32 == 0:
         return t.contiguous().sigmoid()
@@ -109,7 +111,7 @@ def activation_pair(name: str) -> tuple[Activation, Activation]:
     """The discriminator's s1 and the generator's s2, from "ramp" or "step/sigmoid"."""
     parts = [part.strip() for part in str(name).lower().split("/")]
     if len(parts) > 2 or not ACTIVATIONS.keys() >= set(parts):
-        raise ValueError(
+        raise InputError(
             f"unknown activation {name!r}: use one of {', '.join(ACTIVATIONS)}, "
             "or two joined as discriminator/generator, such as step/sigmoid"
         )

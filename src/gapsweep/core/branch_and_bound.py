@@ -1,6 +1,6 @@
 """Proved maxima of Σ_i w_i s(a_i·θ + b_i) + c·θ over a polytope of low dimension.
 
-With θ a neuron this bounds a discriminator's advantage, and with θ a point it bounds a discriminator's height.
+With θ a neuron this bounds a discriminator's advantage, and with θ a point, a discriminator's height.
 """
 
 import itertools

@@ -14,7 +14,7 @@ INTERPOLATION_ERROR = 1e-11
 
 
 def chebyshev(points: Points, size: int) -> Points:
-    """A grid of Chebyshev nodes on each set's range, with its moments of degree below `size` in each of d ≤ 2."""
+    """A Chebyshev grid on each set's range (d ≤ 2) that keeps its moments of degree below `size`."""
     low, high = points.x.amin(1, keepdim=True), points.x.amax(1, keepdim=True)
     middle, half = (high + low) / 2, (high - low) / 2
     scaled = ((points.x - middle) / half.clamp(min=1e-300)).clamp(-1, 1).unbind(2)

@@ -56,7 +56,7 @@ def covering(s: Activation, V: float, d: int, device: torch.device) -> Dictionar
 
 @lru_cache(maxsize=32)
 def discriminating(s: Activation, V: float, d: int, size: int, device: torch.device) -> Dictionary:
-    """Neurons that differ most as functions on the cube, up to sign and shift. Every prefix is well spread."""
+    """Neurons that differ most as functions on the cube, up to sign and shift. Any prefix is spread too."""
     count = max(768, 2 * size)
     # A ramp wider than it need be can average two errors that a steeper one sees apart.
     scales = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4) if d == 1 else (0.7,)
@@ -69,9 +69,9 @@ def discriminating(s: Activation, V: float, d: int, size: int, device: torch.dev
     features = stand_in(s, V).value(preactivations(neurons[None], torch.from_numpy(probes)[None]))[0]
     features = (features - features[:, :96].mean(1, keepdim=True)) * emphasis
     norms = features.square().sum(1)
-    distance = norms[:, None] + norms - 2 * (features @ features.T).abs()
+    squared = norms[:, None] + norms - 2 * (features @ features.T).abs()
     # Rounding lets neurons that are the same function tie, so that every machine picks the same one.
-    distance = (distance / distance.max()).round(decimals=12).numpy()
+    distance = (squared / squared.max()).round(decimals=12).numpy()
     chosen = [int(norms.round(decimals=9).argmax())]
     gap = distance[chosen[0]].copy()
     while len(chosen) < size:

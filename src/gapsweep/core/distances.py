@@ -57,7 +57,7 @@ def distances(
 
 
 def kolmogorov(sorted_x: Tensor, other: Points) -> Tensor:
-    """The largest gap between distribution functions, for equally weighted rows (B or 1, n) against `other`."""
+    """The largest gap between the distribution functions of `other` and of even rows (B or 1, n)."""
     y, w = ordered(other)
     cumulative = prefix_sums(w)
 

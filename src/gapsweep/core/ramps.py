@@ -1,6 +1,6 @@
 """The exact search for a ramp neuron on a line.
 
-A ramp's mean is piecewise linear in (v, v0), so it peaks where two kinks, or a kink and the budget's edge, meet.
+A ramp's mean is piecewise linear in (v, v0), so it peaks where a kink meets another or the budget's edge.
 """
 
 import math
@@ -12,7 +12,7 @@ from gapsweep.core.points import Points, both_ends, ordered, pick, prefix_sums
 
 
 class Windows:
-    """Rising ramps, each a window [a, b], on the sets and on their mirror images, which give the falling ramps.
+    """Rising ramps, each a window [a, b], on the sets and, for falling ramps, on their mirror images.
 
     With hinge(t) = Σ w (t − x)₊, a window's mean is Σ w − (hinge(b) − hinge(a)) / (b − a), and the budget
     reads b − a ≥ (1 + |a|) / V.
@@ -49,7 +49,7 @@ class Windows:
         return [(a, b, self.total - rise / (b - a)) for a, b, rise in families]
 
     def inside(self, to_beat: Tensor, sign: int) -> tuple[Tensor, Tensor, Tensor]:
-        """For a at each point, the b at a point that best beats sign · `to_beat` (B,): a step of Dinkelbach's."""
+        """For a at each point, the b at a point that best beats `to_beat` (B,): Dinkelbach's step."""
         x, size = self.x, self.x.shape[1]
         level = sign * (self.at_points - (self.total - to_beat.repeat(2)[:, None]) * x)
         lowest = level.flip(1).cummin(1).indices

@@ -117,14 +117,15 @@ def best_neurons(
 def polished_peaks(
     points: Points, s: Activation, V: float, hints: Tensor | None, thorough: bool
 ) -> tuple[Tensor, Tensor]:
-    """Local maxima then minima, (B, 2, A, d+1), from the dictionary's peaks and the hints, and their means."""
+    """Local maxima then minima, (B, 2, A, d+1), from the dictionary and the hints, and their means."""
     dictionary = covering(s, V, points.dim, points.x.device)
     count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
     scores = points.means(s, dictionary.neurons)
     starts = torch.stack([dictionary.neurons[peaks(sign * scores, dictionary, count)] for sign in (1, -1)], 1)
     if hints is not None:
-        both = (torch.stack([part, part], 1) for part in (hints, points.means(s, hints)))
-        starts = torch.cat([starts, best_of_each_end(*both, min(count, hints.shape[1]))[0]], 2)
+        means = points.means(s, hints)[:, None].expand(-1, 2, -1)
+        chosen, _ = best_of_each_end(hints[:, None], means, min(count, hints.shape[1]))
+        starts = torch.cat([starts, chosen], 2)
     signs = scores.new_tensor([1, -1]).repeat_interleave(starts.shape[2])
     starts = starts.flatten(1, 2)
     neurons = polish(points, s, V, starts, signs, steps)
@@ -163,7 +164,7 @@ def on_line(points: Points, s: Activation, V: float) -> tuple[Tensor, Tensor]:
 
 
 def along(points: Points, s: Activation, V: float, directions: Tensor) -> tuple[Tensor, Tensor]:
-    """The exact extremes (B, A, 2, d+1) and means (B, A, 2) among neurons parallel to directions (B, A, d)."""
+    """The exact extremes (B, A, 2, d+1) and means (B, A, 2) of neurons along directions (B, A, d)."""
     directions = onto_sphere(directions, 1)
     shadows = Points(
         (directions @ points.x.mT).flatten(0, 1)[..., None],

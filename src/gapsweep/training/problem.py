@@ -58,7 +58,7 @@ class Problem:
         work: int = STUDY_WORK,
         seed: int = 0,
     ) -> Score:
-        """The true objective of one generator per problem. `seed` picks the rule for noise in several dimensions."""
+        """The true objective of one generator per problem. `seed` picks the Sobol rule when k > 1."""
         classes, parts = self.classes, []
         size = self.noise.points.size if self.noise else noise_points(classes, thorough)
         for rows in chunks(len(self), size * classes.d // 8 + 1, self.lam.device):

@@ -2,8 +2,8 @@
 
 The objective is V·t − λ·mean, where t is the Kolmogorov distance. Given t, an atom y is best entered at the
 lowest level the noise can give that is at least F(y−) − t, and it must be left by F(y) + t. So a staircase is
-a chain of data points. The least t comes from a greedy climb, exactly; for λ > 0 dynamic programming picks the
-chain of highest mean from a shrinking corridor of candidates.
+a chain of data points. The least t comes from a greedy climb, exactly; for λ > 0 dynamic programming picks
+the chain of highest mean from a shrinking corridor of candidates.
 """
 
 from __future__ import annotations
@@ -136,14 +136,13 @@ class Stairs:
         t = t[..., None, None]
         heights, entry = lookup(self.heights, candidates), self.entry(candidates, t)
         leave = lookup(self.after, candidates) + t + EPS
-        # An atom must be left at or after its entry, except that repeating it costs nothing.
-        entry_rank = candidates.to(t.dtype)
-        reach = self.highest(self.down(leave), t).maximum(candidates).to(t.dtype)
+        # Repeating an atom is always allowed: it leaves a neuron unused.
+        reach = self.highest(self.down(leave), t).maximum(candidates)
         mean = heights[:, :, 0].where(entry[:, :, 0] <= EPS, -torch.inf)
         choices = []
         for level in range(1, self.width + 1):
             rise = heights[:, :, level, :, None] - heights[:, :, level - 1, None, :]
-            blocked = (entry_rank[:, :, level, :, None] > reach[:, :, level - 1, None, :]) | (rise < 0)
+            blocked = (candidates[:, :, level, :, None] > reach[:, :, level - 1, None, :]) | (rise < 0)
             total = rise.mul_(1 - entry[:, :, level, :, None]).add_(mean[:, :, None, :])
             mean, choice = total.masked_fill_(blocked, -torch.inf).max(3)
             choices.append(choice)

@@ -36,7 +36,7 @@ class Starts:
         return self.pool[self.rng.choice(len(self.pool), shape, p=self.odds)] * scale
 
     def fresh(self, count: int) -> Generator:
-        """(B, count): networks grown a neuron at a time towards maps of the noise onto the data's quantiles."""
+        """(B, count): networks grown a neuron at a time to map the noise onto the data's quantiles."""
         targets = self.quantile_map(self.levels(count))
         pool = self.neurons(max(2, 128 // self.classes.width)).flatten(0, 1)
         units = self.units(pool.expand(len(self.noise), 1, -1, -1))[:, 0, :, :-1]
@@ -63,10 +63,10 @@ class Starts:
         The budget is not symmetric in z and a small sample has gaps, so each reading has its own minimum.
         """
         z, order = self.noise.x[:, None], np.arange(count)
-        fold = self.rng.choice([0.0, 1.0], (count, 1, self.classes.k))
-        fold[:, 0, 0] = (order + self.rng.integers(2)) % 2
+        ends = self.rng.choice([0.0, 1.0], (count, 1, self.classes.k))
+        ends[:, 0, 0] = (order + self.rng.integers(2)) % 2
         folded = (order % 4 >= 2)[:, None, None]
-        fold = z.new_tensor(np.where(folded, self.rng.uniform(0.1, 0.9, fold.shape), fold))
+        fold = z.new_tensor(np.where(folded, self.rng.uniform(0.1, 0.9, ends.shape), ends))
         left, right = z.new_tensor(np.exp(self.rng.normal(0, 0.5, (2, count, 1, 1))))
         flipped = z.new_tensor(np.where(folded & (self.rng.random(folded.shape) < 0.3), -1, 1))
         height = flipped * (right * (z - fold)).maximum(left * (fold - z))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+
+from gapsweep.core.activations import ACTIVATIONS
+from gapsweep.core.classes import Classes
+from gapsweep.core.integration import population_rule
+from gapsweep.core.laws import BetaMixture, Table, draw_data, draw_noise
+
+MIXTURE = BetaMixture(np.array([0.3, 0.7]), np.array([[2.0, 0.5], [9, 4]]), np.array([[8.0, 0.5], [2, 4]]))
+
+
+@pytest.mark.parametrize("law", [MIXTURE, Table(np.random.default_rng(0).random((7, 3)))])
+def test_a_law_s_mean_and_spread_are_its_samples(law):
+    averages = draw_data(law, 0, 400_000, 0).mean(1)
+    assert (law.mean, law.sd) == pytest.approx((averages.mean(), averages.std()), abs=1e-3)
+
+
+def test_quantiles_invert_the_distribution_function():
+    levels = np.linspace(0.001, 0.999, 5000)
+    x = MIXTURE.quantiles(levels)[:, 1]
+    assert 0.3 * stats.beta(0.5, 0.5).cdf(x) + 0.7 * stats.beta(4, 4).cdf(x) == pytest.approx(
+        levels, abs=1e-7
+    )
+
+
+def test_a_sample_depends_on_seed_size_and_replicate_alone():
+    z = draw_noise(1, 3, 16, 2)
+    assert np.array_equal(z, draw_noise(1, 3, 16, 2))
+    for other in (draw_noise(1, 4, 16, 2), draw_noise(1, 3, 32, 2), draw_noise(1, 3, 16, 1)):
+        assert not np.isin(z, other).any()
+
+
+@pytest.mark.parametrize("name", ["sigmoid", "ramp", "step"])
+@pytest.mark.parametrize(("a", "b"), [(2, 5), (0.3, 0.6), (300, 200)])
+def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
+    s, law = ACTIVATIONS[name], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
+    rule = population_rule(law, Classes(s, s, 2.0, 1, 1, 8), torch.device("cpu"))
+    neuron = torch.tensor([[1.25, -0.74]], dtype=torch.float64)
+
+    def at_level(u):
+        return s.value(torch.tensor(1.25 * stats.beta(a, b).ppf(u) - 0.74)).numpy()
+
+    start = stats.beta(a, b).cdf(0.74 / 1.25) if s.kinks else 0
+    nodes, weights = np.polynomial.legendre.leggauss(1000)
+    exact = (1 - start) / 2 * weights @ at_level(start + (1 - start) * (nodes + 1) / 2)
+    assert 2 * abs(rule.points.means(s, neuron).item() - exact) <= rule.slack < 5e-6
