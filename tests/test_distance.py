@@ -65,3 +65,18 @@ def test_in_more_dimensions_the_bracket_holds_the_reference(d, name):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         gapsweep.distance(*arguments)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_collinear_columns_are_as_far_apart_as_one_of_them(scale):
+    t = np.random.default_rng(0).lognormal(0, 2.5, 600)
+    t = scale * t / t.max()
+    both = np.c_[t, 0.3 * t + 0.1]
+    expected = 2 * stats.ks_2samp(t[:300], t[300:]).statistic
+    assert gapsweep.distance(both[:300], both[300:], 2, "step").value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["step", "ramp"])
+def test_a_sample_of_large_numbers_is_at_no_distance_from_itself(name):
+    years = np.arange(2000.0, 2007)
+    assert gapsweep.distance(years, years, 2, name).value == pytest.approx(0, abs=1e-9)

@@ -101,3 +101,13 @@ def test_no_start_of_slsqp_does_better(shape, d, activation, V, lam):
 def test_bad_input_is_named(changes, message):
     with pytest.raises(InputError, match=message):
         gapsweep.fit(**{"x": [0.5], "z": [0.5]} | changes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("x", "activation"),
+    [(np.full(20, 0.3), "step/sigmoid"), (np.array([[0.25, 0.25], [0.75, 0.75]] * 10), "step")],
+)
+def test_against_a_step_the_generator_lands_on_repeated_points(x, activation):
+    found = gapsweep.fit(x, np.random.default_rng(0).random(20), 2, 0.1, activation, width=2)
+    assert found.value == pytest.approx(-0.1 * x.mean(), abs=1e-9)

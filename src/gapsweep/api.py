@@ -69,8 +69,8 @@ class Fit:
 def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoid") -> Distance:
     """sup_D (mean D(x) − mean D(y)) over two-layer discriminators with ℓ1 budget V in each layer.
 
-    x and y have shape (n,) or (n, d), and may lie outside the unit cube. For d = 1 the two numbers differ by
-    less than 1e-5. For d = 2 `upper` comes from branch and bound, and beyond that from a closed form.
+    x and y have shape (n,) or (n, d), and may lie outside the unit cube. For d = 1 and points within a few
+    units of it, the two numbers differ by less than 1e-5. For d = 2 `upper` comes from branch and bound, and beyond that from a closed form.
     """
     first, second, V = as_sample(x, "x"), as_sample(y, "y"), as_budget(V)
     if first.shape[1] != second.shape[1]:
@@ -79,7 +79,7 @@ def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoi
         )
     if first.shape[1] == 1:
         first = np.sort(first, axis=0)
-    work = 2**30 if first.shape[1] == 1 else 2**22
+    work = 2**28 if first.shape[1] == 1 else 2**22
     found = distances(
         Rule(as_points(first, CPU)),
         Rule(as_points(second, CPU)),
@@ -96,7 +96,8 @@ def rademacher(
 ) -> Complexity:
     """E sup_D (2/n) Σ τ_i D(x_i) over fair signs τ: (22) for the sample x, twice the usual quantity.
 
-    The discriminators have no output bias. x has shape (n,) or (n, d).
+    The discriminators have no output bias. x has shape (n,) or (n, d). For d > 1 each supremum is the best
+    that a search finds, so the value can err downwards.
     """
     points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), activation_pair(activation)[0]
     draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))

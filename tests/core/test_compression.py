@@ -44,3 +44,8 @@ def test_projection_gives_the_nearest_point_of_the_ball(size, seed, V):
     assert np.abs(nearest).sum() <= V + 1e-12
     # No vertex of the ball lies on the far side of the plane through the nearest point.
     assert V * np.abs(row - nearest).max() <= (row - nearest) @ nearest + 1e-12
+
+
+def test_a_set_too_wide_to_interpolate_is_left_alone():
+    wide = as_set(np.linspace(0, 2000, 40_000)[:, None])
+    assert for_neurons(wide, ACTIVATIONS["sigmoid"], 2.0) is wide

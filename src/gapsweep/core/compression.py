@@ -11,6 +11,7 @@ from gapsweep.core.aligned import product
 from gapsweep.core.points import Points, chunks, pick
 
 INTERPOLATION_ERROR = 1e-11
+MOST_NODES = 2500
 
 
 def chebyshev(points: Points, size: int) -> Points:
@@ -24,7 +25,9 @@ def chebyshev(points: Points, size: int) -> Points:
     to_nodes[:, 0] /= 2
     if points.dim == 1:
         moments = torch.stack([term.sum(1) for term in polynomials(scaled[0], points.w, size)], 1)
-        weights, nodes = (moments[:, None, :] * to_nodes).sum(2) * (2 / size), angles.cos()[:, None]
+        parts = chunks(len(points), size**2, low.device)
+        weights = torch.cat([(moments[rows, None, :] * to_nodes).sum(2) for rows in parts]) * (2 / size)
+        nodes = angles.cos()[:, None]
     else:
         moments = low.new_zeros(len(points), size, size)
         for part in chunks(points.size, size, low.device):
@@ -66,7 +69,7 @@ def for_neurons(points: Points, s: Activation, V: float) -> Points:
     # In the plane, interpolating twice costs a Lebesgue constant, which is under 7.
     error = INTERPOLATION_ERROR / 8 ** (points.dim - 1)
     size = interpolation_size(s, V, float((points.x.amax(1) - points.x.amin(1)).max()), error)
-    return chebyshev(points, size) if size**points.dim < points.size else points
+    return chebyshev(points, size) if size**points.dim < min(points.size, MOST_NODES) else points
 
 
 def centroids(points: Points, cell: Tensor, cells: int) -> Points:

@@ -61,11 +61,13 @@ def kolmogorov(sorted_x: Tensor, other: Points) -> Tensor:
     y, w = ordered(other)
     cumulative = prefix_sums(w)
 
-    def share_below(levels: Tensor) -> Tensor:
-        counts = torch.searchsorted(sorted_x.contiguous(), levels.reshape(len(sorted_x), -1))
+    def share_below(levels: Tensor, right: bool = False) -> Tensor:
+        counts = torch.searchsorted(sorted_x.contiguous(), levels.reshape(len(sorted_x), -1), right=right)
         return counts.view_as(y).to(y.dtype) / sorted_x.shape[1]
 
-    gaps = (cumulative[:, 1:] - share_below(y + TIE)).maximum(share_below(y - TIE) - cumulative[:, :-1])
+    gaps = (cumulative[:, 1:] - share_below(y + TIE, right=True)).maximum(
+        share_below(y - TIE) - cumulative[:, :-1]
+    )
     return gaps.amax(1).clamp(min=0)
 
 

@@ -97,7 +97,7 @@ def population_rule(law: Law, classes: Classes, device: torch.device, seed: int 
         return mixture_rule(law, classes, device, seed)
     fine = as_points(snap(law.quantiles((np.arange(QUANTILES) + 0.5) / QUANTILES)), device)
     if classes.s1 is STEP:
-        return Rule(fine, classes.V / QUANTILES, 1 / QUANTILES)
+        return Rule(fine, 2 * classes.V / QUANTILES, 1 / QUANTILES)
     cells = classes.cells
     cell = (fine.x[..., 0] * cells).long() + torch.arange(QUANTILES, device=device) * cells // QUANTILES
     slack = centroid_slack(classes) + classes.V**2 * classes.s1.lipschitz / QUANTILES

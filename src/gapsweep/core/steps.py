@@ -10,6 +10,8 @@ from gapsweep.core.points import Points, both_ends, chunks, ordered, prefix_sums
 
 TIE = 1e-13
 """A step cannot separate points closer than this, which differ only by rounding."""
+CLEARANCE = 4e-12
+"""Nor can a turning line pass between points that are collinear to within this."""
 
 
 def step_on_line(points: Points, V: float) -> tuple[Tensor, Tensor]:
@@ -32,8 +34,8 @@ def step_directions_in_plane(points: Points) -> Tensor:
     """
     normals = points.x.new_zeros(len(points), 2, 2)
     for row in range(len(points)):
-        x, same = (points.x[row] / TIE).round().unique(dim=0, return_inverse=True)
-        x, w = x * TIE, x.new_zeros(len(x)).index_add_(0, same, points.w[row])
+        x, same = points.x[row].unique(dim=0, return_inverse=True)
+        w = x.new_zeros(len(x)).index_add_(0, same, points.w[row])
         pivots = torch.cat([x[:1], min(x[w > 0], x[w < 0], key=len)])
         parts = [turn_about(pivots[part], x, w) for part in chunks(len(pivots), len(x), x.device)]
         angles, _ = both_ends(*(torch.cat(part).flatten()[None] for part in zip(*parts, strict=True)))
@@ -43,18 +45,20 @@ def step_directions_in_plane(points: Points) -> Tensor:
 
 def turn_about(pivots: Tensor, x: Tensor, w: Tensor) -> tuple[Tensor, Tensor]:
     offset = x - pivots[:, None]
-    on_pivot = (offset == 0).all(2)
+    radius = offset.norm(dim=2)
+    on_pivot = radius < 64 * CLEARANCE
     angle = torch.atan2(offset[..., 1], offset[..., 0])
     upper = (angle >= 0) & (angle < math.pi)
     angle, order = angle.remainder(math.pi).sort(1)
     moving = w.where(~on_pivot, 0.0)
     left = (moving * upper).sum(1, keepdim=True) - moving.where(upper, -moving).gather(1, order).cumsum(1)
-    following = torch.cat([angle[:, 1:], angle[:, :1] + math.pi], 1)
-    # Collinear points give angles that differ only by rounding, and no line fits between them.
-    gap = following - angle
-    widest = gap.argmax(1, keepdim=True)
-    valid = gap > 1e-9
-    angle, left = both_ends(*(v.where(valid, v.gather(1, widest)) for v in (angle + gap / 2, left)))
+    # Each point blocks the angles at which the line would graze it, and so does its copy half a turn on.
+    blur = (CLEARANCE / radius).where(~on_pivot, 0.0).gather(1, order)
+    start, stop = (angle + blur).cummax(1).values, (angle - blur).flip(1).cummin(1).values.flip(1)
+    start = start.maximum(start[:, -1:] - math.pi)
+    stop = torch.cat([stop[:, 1:], stop[:, :1] + math.pi], 1).minimum(stop[:, :1] + math.pi)
+    widest = (stop - start).argmax(1, keepdim=True)
+    angle, left = both_ends(*(v.where(stop > start, v.gather(1, widest)) for v in ((start + stop) / 2, left)))
     held = (w * on_pivot).sum(1, keepdim=True)
     return both_ends(
         angle.repeat(1, 4), torch.cat([left, left + held, w.sum() - left, w.sum() - left - held], 1)

@@ -36,7 +36,9 @@ def best_generators(study: Study, populations: Table, fits: Table) -> dict[str, 
                 cell = (*setting, index)
                 objective = distance - lam * mean
                 winner = np.unravel_index(np.nanargmin(objective), objective.shape)
-                upper.values[cell] = np.minimum(upper.values[cell], np.nanmin(distance_upper - lam * mean))
+                # The stored bound allows for the error of the mean only at the generator's own λ.
+                proved = np.fmin.reduce(distance_upper[index] - lam * mean[index], axis=None, initial=np.inf)
+                upper.values[cell] = np.minimum(upper.values[cell], proved)
                 if objective[winner] < value.values[cell] - MARGIN:
                     value.values[cell] = objective[winner]
                     source.values[cell] = describe(study, *map(int, winner))

@@ -68,7 +68,7 @@ def fit_batch(
     witness = Witness(from_populations("witness_neurons"), from_populations("witness_weights"))
     solution = solve(problem, warm, witness, setting.effort, setting.seed)
     on_population = rescore(population_problem(setting, problem.lam), solution, from_populations("value"))
-    return as_rows(solution, on_population, data_mean=problem.data.points.centre().mean(1))
+    return as_rows(solution, on_population, problem.lam, data_mean=problem.data.points.centre().mean(1))
 
 
 def rescore(population: Problem, solution: Solution, optimum: torch.Tensor) -> Score:

@@ -33,4 +33,4 @@ def measurement_seconds(activation: str, d: int, k: int, size: int) -> float:
 
 def memory_mb(d: int, k: int, n: int, m: int) -> int:
     """The peak of a job whose largest samples have these sizes, imports included."""
-    return 1500 + (n * (d + 8) + m * (k + d + 8)) // 40_000
+    return 1500 + d + (n * (d + 8) + m * (k + d + 8)) // 40_000

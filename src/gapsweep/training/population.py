@@ -36,6 +36,7 @@ def solve_populations(setting: Setting, lams: Sequence[float], device: str) -> R
     return as_rows(
         solution,
         solution.score,
+        problem.lam,
         start_hidden=solution.teams.hidden,
         start_output=solution.teams.output,
         witness_neurons=solution.witness.neurons,
@@ -43,7 +44,7 @@ def solve_populations(setting: Setting, lams: Sequence[float], device: str) -> R
     )
 
 
-def as_rows(solution: Solution, on_population: Score, **more: torch.Tensor) -> Rows:
+def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more: torch.Tensor) -> Rows:
     columns = {
         "value": solution.value,
         "lower": solution.lower,
@@ -52,7 +53,8 @@ def as_rows(solution: Solution, on_population: Score, **more: torch.Tensor) -> R
         "hidden": solution.generator.hidden,
         "output": solution.generator.output,
         "population_distance": on_population.distance,
-        "population_distance_upper": on_population.distance_upper,
+        # With room for the error of the mean, so that subtracting λ · mean bounds the objective too.
+        "population_distance_upper": on_population.distance_upper + lam * on_population.mean_slack,
         "population_mean": on_population.mean,
         **more,
     }

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP
+from gapsweep.core.compression import for_neurons
 from gapsweep.core.distances import STUDY_WORK
 from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discriminator, from_mean
 from gapsweep.core.networks import Generator, shrink_l1
@@ -18,7 +19,7 @@ from gapsweep.training.descent import temperature_for
 from gapsweep.training.problem import Attempt, Problem, Solution
 from gapsweep.training.race import TEAMS, plan_for, play_off, run_team
 from gapsweep.training.staircase import Stairs
-from gapsweep.training.starts import collapsed
+from gapsweep.training.starts import collapsed, on_heaviest_points
 
 LADDER = (0.0, 0.15, 0.4, 0.8)
 """Values of λ whose generators start every other λ. It is fixed, so no result depends on a study's grid."""
@@ -35,6 +36,8 @@ def solve(
     """`warm` (B, S) are generators to start from, dealt to the teams in turn."""
     classes, lam = problem.classes, problem.lam
     found = attempt(problem, warm, effort, seed)
+    if classes.s1 is STEP and not has_exact_stairs(problem):
+        found = rerank(problem, found)
     teams = Generator(shrink_l1(found.teams.hidden, classes.V), shrink_l1(found.teams.output, classes.V))
     score = problem.score(teams[:, 0], found.critics, problem.worth_refining, work)
     value = score.value(lam)
@@ -98,7 +101,9 @@ def collapse(problem: Problem) -> Attempt:
             -unknown,
             lam.new_ones(len(lam), 1, classes.d + 1),
         )
-    difference = problem.data.points.expand(len(lam)) - corner(classes, lam)
+    difference = for_neurons(problem.data.points, classes.s1, classes.V).expand(len(lam)) - corner(
+        classes, lam
+    )
     found = best_neurons(difference, classes.s1, classes.V, thorough=classes.s1.smooth)
     which = found.means.abs().argmax(1, keepdim=True)
     critic, value = pick(found.neurons, which), classes.V * (found.largest - lam)
@@ -133,6 +138,23 @@ def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> 
         doubt = doubt.maximum(ranked.value[:, 0] - champion.value[:, 0])
         ranked = Runners.cat([champion, ranked[1:]], 1)
     return Attempt(ranked.best, ranked.value, doubt, torch.full_like(doubt, -torch.inf), ranked.critics[:, 0])
+
+
+def rerank(problem: Problem, found: Attempt) -> Attempt:
+    """A step critic can cut between points that its stand-in cannot, so rank by the real search.
+
+    Only a generator that lands on repeated points exactly can match them, and no descent finds that.
+    """
+    ready_made = [collapsed(problem.classes, problem.lam), on_heaviest_points(problem)]
+    entrants = Generator.cat([found.teams, *(generator[:, None] for generator in ready_made)], 1)
+    entrants = Generator(entrants.hidden, shrink_l1(entrants.output, problem.classes.V))
+    scores = (
+        problem.score(entrants[:, index], found.critics, thorough=problem.noise is not None)
+        for index in range(TEAMS + len(ready_made))
+    )
+    values, order = torch.stack([score.value(problem.lam) for score in scores], 1).topk(TEAMS, largest=False)
+    teams = Generator(pick(entrants.hidden, order), pick(entrants.output, order))
+    return replace(found, teams=teams, values=values, doubt=found.doubt.maximum(disagreement(values)))
 
 
 def climb_stairs(problem: Problem, effort: float, seed: int) -> Attempt:

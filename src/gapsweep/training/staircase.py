@@ -173,16 +173,22 @@ class Stairs:
         assert centre is not None
         return self.settle(centre, t)
 
+    def half_snapped(self, t: Tensor, least: Tensor) -> Tensor:
+        """Move every other t to a multiple of 1/2m. There a step can first span one more noise point."""
+        if self.z is not None:
+            t[:, ::2] = (t[:, ::2] * (2 * self.z.shape[1])).round() / (2 * self.z.shape[1])
+        return t.maximum(least).clamp(max=1)
+
     def search(self, tightest: Tensor, effort: int, rng: np.random.Generator) -> Chains:
         """One independent search, which gives its best chain."""
         least, count = tightest[:, :1], 12 * effort
         spread = least.new_tensor((np.arange(count) + rng.random()) / count)
-        t = torch.cat([tightest, least + (1 - least) * spread**4], 1)
+        t = torch.cat([tightest, self.half_snapped(least + (1 - least) * spread**4, least)], 1)
         found = self.optimise(t, None, [1, 0.02], 10, rng)
         for scale in (0.03, 0.015, 0.008, 0.004, 0.002):
             parents = found.leaders(2 * effort)
             shifts = scale * (np.arange(6 * effort) + rng.random() - 3 * effort) / (3 * effort)
-            t = (parents.t.repeat(1, 3) + least.new_tensor(shifts)).maximum(least).clamp(max=1)
+            t = self.half_snapped(parents.t.repeat(1, 3) + least.new_tensor(shifts), least)
             found = parents + self.optimise(t, parents.atoms.repeat(1, 3, 1), [2 * scale, scale / 3], 10, rng)
         for radius in (0.03, 0.004):
             parents = found.leaders(effort)
@@ -193,15 +199,9 @@ class Stairs:
         """The optimum when t ≥ `least` (B, 1) is the only limit on the number of steps."""
         if self.z is not None:
             least = least.where((self.z.diff(dim=1) > 0).all(1, keepdim=True), 0.0)
-        heights = self.heights.expand(len(least), -1)
-        t = (
-            (least - 4 * EPS)
-            .clamp(min=0)
-            .maximum(
-                (self.lam * heights[:, :-1] < self.V * (self.lam - 1)).sum(1, keepdim=True).to(least.dtype)
-                / self.n
-            )
-        )
+        # Above λ = 1 it pays to give up all the data below V (1 − 1/λ).
+        given_up = (self.V * (1 - 1 / self.lam)).reshape(len(self.heights), -1)
+        t = (least - 4 * EPS).maximum(shares_below(self.heights[:, :-1], given_up).view(-1, 1))
         totals, index = prefix_sums(self.heights[:, :-1]) / self.n, (t * self.n).long()
         skipped = lookup(totals, index) + (t - index.to(t.dtype) / self.n) * lookup(self.heights, index)
         return (self.V * t - self.lam * (totals[:, -1:] - skipped + t * self.V))[:, 0] - EPS

@@ -4,12 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import product, ridge_solve
 from gapsweep.core.classes import Classes
 from gapsweep.core.dictionary import candidates
 from gapsweep.core.networks import Generator, project_l1
 from gapsweep.core.points import Points, ordered, preactivations, with_ones
 from gapsweep.core.search import ascend
+from gapsweep.training.problem import Problem
 
 
 def collapsed(classes: Classes, like: Tensor) -> Generator:
@@ -17,6 +19,26 @@ def collapsed(classes: Classes, like: Tensor) -> Generator:
     output = like.new_zeros(len(like), classes.d, classes.width + 1)
     output[..., -1] = classes.V
     return Generator(like.new_zeros(len(like), classes.width, classes.k + 1), output)
+
+
+def on_heaviest_points(problem: Problem) -> Generator:
+    """A staircase through the most repeated data points. A continuous generator can only stay on one."""
+    classes, generator = problem.classes, collapsed(problem.classes, problem.lam)
+    for row, x in enumerate(problem.data.points.expand(len(problem)).x):
+        x = x[:: max(1, len(x) // 2**16)]
+        atoms, counts = x.unique(dim=0, return_counts=True)
+        most = classes.width + 1 if classes.s2 is STEP else 1
+        kept = counts.argsort(descending=True, stable=True)[:most].sort().values
+        cuts = (counts[kept].cumsum(0) / counts[kept].sum())[:-1].to(x.dtype)
+        if problem.noise is not None:
+            z = problem.noise.points.expand(len(problem)).x[row, :, 0].sort().values
+            edges = torch.cat([z[:1] - 1, z, z[-1:] + 1])
+            cuts = ((edges[1:] + edges[:-1]) / 2)[(cuts * len(z)).round().long()]
+        generator.hidden[row, : len(cuts), 0] = classes.V / 3
+        generator.hidden[row, : len(cuts), -1] = -cuts * classes.V / 3
+        generator.output[row, :, : len(cuts)] = atoms[kept].diff(dim=0).T
+        generator.output[row, :, -1] = atoms[kept[0]]
+    return generator
 
 
 class Starts:
