@@ -70,7 +70,8 @@ def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoi
     """sup_D (mean D(x) − mean D(y)) over two-layer discriminators with ℓ1 budget V in each layer.
 
     x and y have shape (n,) or (n, d), and may lie outside the unit cube. For d = 1 and points within a few
-    units of it, the two numbers differ by less than 1e-5. For d = 2 `upper` comes from branch and bound, and beyond that from a closed form.
+    units of it, the two numbers differ by less than 1e-5. For d = 2 `upper` comes from branch and bound,
+    and beyond that from a closed form.
     """
     first, second, V = as_sample(x, "x"), as_sample(y, "y"), as_budget(V)
     if first.shape[1] != second.shape[1]:

@@ -58,7 +58,8 @@ def test_a_fit_that_beats_the_population_solve_gives_its_value(solver):
     solver.tamper = improve
     ds = run_all(*small()).squeeze(["activation", "V"])
     assert ds.d_population.values == pytest.approx([2, 2.1 - 0.5 * 0.4504], abs=1e-12)
-    assert ds.d_population_upper.values == pytest.approx([2.001, 2.1001 - 0.5 * 0.4504], abs=1e-12)
+    # A generator's proved bound holds only at its own λ, so the population fit's bound stands.
+    assert ds.d_population_upper.values == pytest.approx([2.001, 1.876], abs=1e-12)
     assert ds.population_source.values.tolist() == [
         "population fit",
         "sample fit at lam=0, n=32, m=4, replicate=1",
