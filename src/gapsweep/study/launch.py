@@ -29,6 +29,8 @@ CONFIG_VARIABLE = "GAPSWEEP_CONFIG"
 RUN_VARIABLE = "GAPSWEEP_RUN"
 """How a cluster job finds its run, so that it never plans or reads the config again."""
 ABANDONED_SECONDS = 24 * 3600
+KEEP_FREED_MEMORY = (f"MALLOC_MMAP_THRESHOLD_={2**25}", f"MALLOC_TRIM_THRESHOLD_={2**27}")
+"""Otherwise glibc returns scratch tensors to the system at each step, which costs a tenth of a job's time."""
 TIME_MARGIN = 3
 
 
@@ -71,7 +73,15 @@ class Launch:
 
     def command(self, wildcards: Any) -> list[str]:
         # -P keeps the working folder off the module path, where a user's random.py would shadow Python's.
-        return [sys.executable, "-P", "-m", "gapsweep.study.step", str(self.run.folder)]
+        return [
+            "env",
+            *KEEP_FREED_MEMORY,
+            sys.executable,
+            "-P",
+            "-m",
+            "gapsweep.study.step",
+            str(self.run.folder),
+        ]
 
     def needs(self, wildcards: Any) -> list[str]:
         return self.outputs_of(*self.run.jobs[wildcards.job].needs)

@@ -27,7 +27,7 @@ def population_seconds(activation: str, d: int, k: int, width: int, lams: int) -
 def measurement_seconds(activation: str, d: int, k: int, size: int) -> float:
     """One task of the audit's measurements, on a sample of this size."""
     if d == k == 1:
-        return 0.005 + size * (3e-6 if activation_pair(activation)[0].smooth else 1e-5)
+        return 0.01 + size * (3e-6 if activation_pair(activation)[0].smooth else 1.5e-5)
     return 0.1 + size * 1e-4
 
 
