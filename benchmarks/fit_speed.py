@@ -7,13 +7,11 @@ import logging
 import time
 import warnings
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
 
-import gapsweep
 from gapsweep.core.laws import BetaMixture, draw_data, draw_noise
 from gapsweep.core.networks import project_l1
 from gapsweep.core.setting import Setting, Task
@@ -22,7 +20,6 @@ from gapsweep.training.population import solve_populations
 
 V, LAM, WIDTH, STEPS = 2.0, 0.1, 8, 2000
 SETTING = Setting(BetaMixture(np.ones(1), np.full((1, 1), 2.0), np.full((1, 1), 5.0)), 1, 0, "sigmoid", V)
-Result = TypeVar("Result")
 
 
 class TwoLayers(torch.nn.Module):
@@ -40,14 +37,14 @@ class TwoLayers(torch.nn.Module):
 class AlternatingAdam(pl.LightningModule):
     """The obvious way to train one fit."""
 
-    def __init__(self, x: np.ndarray, z: np.ndarray, rate: float) -> None:
+    def __init__(self, x: np.ndarray, z: np.ndarray) -> None:
         super().__init__()
-        self.automatic_optimization, self.rate = False, rate
+        self.automatic_optimization = False
         self.x, self.z = (torch.tensor(sample[:, 0], dtype=torch.float32) for sample in (x, z))
         self.players = torch.nn.ModuleList([TwoLayers(), TwoLayers()])
 
     def configure_optimizers(self) -> list[torch.optim.Adam]:
-        return [torch.optim.Adam(player.parameters(), self.rate) for player in self.players]
+        return [torch.optim.Adam(player.parameters()) for player in self.players]
 
     def training_step(self, _: int) -> None:
         discriminator, generator = self.players
@@ -62,39 +59,26 @@ class AlternatingAdam(pl.LightningModule):
                 weights.data = project_l1(weights.data, V)
 
 
-def timed(action: Callable[[], Result]) -> tuple[float, Result]:
+def timed(action: Callable[[], object]) -> float:
     start = time.process_time()
-    result = action()
-    return time.process_time() - start, result
+    action()
+    return time.process_time() - start
 
 
 def samples(size: int, replicate: int) -> tuple[np.ndarray, np.ndarray]:
     return draw_data(SETTING.law, 0, size, replicate), draw_noise(1, 0, size, replicate)
 
 
-def ours(population: dict[str, np.ndarray], size: int, count: int) -> tuple[float, list[float]]:
-    """CPU seconds per fit, less the time to draw its samples, and the values."""
-    values: list[float] = []
+def ours(population: dict[str, np.ndarray], size: int, count: int) -> float:
+    """CPU seconds per fit, less the time to draw its samples."""
     tasks = [Task(LAM, size, size, replicate) for replicate in range(count)]
-    total, _ = timed(
-        lambda: train_fits(
-            SETTING, {LAM: population}, tasks, "cpu", lambda _, rows: values.extend(rows["value"])
-        )
-    )
-    drawing, _ = timed(lambda: all(samples(size, replicate) for replicate in range(count)))
-    return (total - drawing) / count, values
+    total = timed(lambda: train_fits(SETTING, {LAM: population}, tasks, "cpu", lambda *_: None))
+    return (total - timed(lambda: all(samples(size, replicate) for replicate in range(count)))) / count
 
 
-def theirs(replicate: int, rate: float) -> tuple[float, float]:
-    """CPU seconds for one fit, and the true objective of its generator."""
-    x, z = samples(1024, replicate)
-    torch.manual_seed(replicate)
-    model = AlternatingAdam(x, z, rate)
-    seconds, _ = timed(
-        lambda: pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True).fit(model, range(STEPS))
-    )
-    y = model.players[1](model.z).detach().numpy()
-    return seconds, gapsweep.distance(x, y, V).value - LAM * float(y.mean())
+def theirs(replicate: int) -> float:
+    model = AlternatingAdam(*samples(1024, replicate))
+    return timed(lambda: pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True).fit(model, range(STEPS)))
 
 
 def main() -> None:
@@ -103,12 +87,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
     population = {name: column[0] for name, column in solve_populations(SETTING, [LAM], "cpu").items()}
     ours(population, 1024, 2)
-    seconds, values = ours(population, 1024, 192)
-    for rate in (1e-3, 1e-2):
-        peer_seconds, peer_values = np.array([theirs(replicate, rate) for replicate in range(3)]).T
-        excess = np.median(peer_values - values[:3])
-        print(f"Adam at rate {rate}: {peer_seconds.mean() / seconds:.0f} × the CPU time, {excess:.1e} higher")
-    small, large = (ours(population, size, 48)[0] for size in (10**3, 10**6))
+    speedup = np.mean([theirs(replicate) for replicate in range(3)]) / ours(population, 1024, 192)
+    print(f"fits per CPU-second / those of one Trainer per fit: {speedup:.0f}")
+    small, large = (ours(population, size, 96) for size in (10**3, 10**6))
     print(f"a fit at n = m = 10^6 / a fit at 10^3: {large / small:.2f}")
 
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.classes import Classes
-from gapsweep.core.compression import binned, centroids
+from gapsweep.core.compression import centroids
 from gapsweep.core.laws import BetaMixture, Law, Table, snap
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points
@@ -45,12 +45,23 @@ def as_points(x: np.ndarray, device: torch.device) -> Points:
     return Points.uniform(torch.tensor(x, dtype=torch.float64, device=device)[None])
 
 
+def tallied(x: np.ndarray, cells: int, device: torch.device) -> Points:
+    """Centroids of equal cells of [0, 1] for a sample (n, 1), in one pass that stays in cache."""
+    counts, sums = np.zeros((2, cells + 1))
+    for part in np.array_split(x[:, 0], 1 + len(x) // 2**15):
+        cell = (part * cells).astype(np.intp)
+        counts += np.bincount(cell, minlength=cells + 1)
+        sums += np.bincount(cell, part, cells + 1)
+    centres = np.where(counts > 0, sums / counts.clip(1), x[0, 0])
+    return Points(as_points(centres[:, None], device).x, torch.tensor(counts / len(x), device=device)[None])
+
+
 def data_rule(x: np.ndarray, classes: Classes, device: torch.device) -> Rule:
     """A sample (n, d). One-dimensional samples come back sorted, or binned where that loses nothing."""
     if classes.d > 1:
         return Rule(as_points(x, device))
     if classes.s1.smooth and len(x) > classes.cells:
-        return Rule(binned(as_points(x, device), classes.cells), centroid_slack(classes))
+        return Rule(tallied(x, classes.cells, device), centroid_slack(classes))
     return Rule(as_points(np.sort(x, axis=0), device))
 
 
@@ -59,7 +70,7 @@ def noise_rule(z: np.ndarray, classes: Classes, device: torch.device) -> Rule:
     if classes.k > 1:
         return Rule(as_points(z, device))
     if classes.smooth and len(z) > classes.cells:
-        return in_cells(binned(as_points(z, device), classes.cells), classes, classes.cells)
+        return in_cells(tallied(z, classes.cells, device), classes, classes.cells)
     return Rule(as_points(np.sort(z, axis=0), device))
 
 
