@@ -35,9 +35,7 @@ def main() -> None:
                 seconds[index] += time.process_time() - start
             usual, long = results
             covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], 1e-7))
-        print(
-            f"{activation}, V = {V}: {sum(covered)} of {len(covered)}, at {seconds[1] / seconds[0]:.0f}× the time"
-        )
+        print(f"{activation}, V = {V}: {sum(covered)} of {len(covered)}, time ×{seconds[1] / seconds[0]:.0f}")
         everything += covered
     print(f"all: {sum(everything)} of {len(everything)}")
 

@@ -45,7 +45,25 @@ def supremum(x, w, V, name):
         return step_supremum(x, w)
     if name == "ramp" and len(x) <= (400 if x.shape[1] == 1 else 24 if x.shape[1] == 2 else 0):
         return np.abs(neuron_means(ramp_vertices(x, V), x, w, name)).max()
+    if name == "ramp" and x.shape[1] == 1 and len(x) <= 6000:
+        return ramp_supremum_on_line(x[:, 0], w, V)
     return sampled_supremum(x, w, V, name)
+
+
+def ramp_supremum_on_line(x, w, V):
+    """The same vertices as `ramp_vertices`, with the n² of them inside the ball scored as chords."""
+    on_edge = [np.array([[V, 0], [-V, 0], [0, V], [0, -V]])]
+    for kink, slope_sign, bias_sign in itertools.product((0, 1), (1, -1), (1, -1)):
+        with np.errstate(all="ignore"):
+            size = np.nan_to_num((kink - bias_sign * V) / (slope_sign * x - bias_sign)).clip(0, V)
+        on_edge.append(np.c_[slope_sign * size, bias_sign * (V - size)])
+    best = np.abs(neuron_means(np.unique(np.vstack(on_edge), axis=0), x[:, None], w, "ramp")).max()
+    for y in (x, -x):
+        above = np.array([np.maximum(y - t, 0) @ w for t in y])
+        for foot, height in zip(y, above, strict=True):
+            fits = y - foot >= (1 + abs(foot)) / V
+            best = np.abs((height - above[fits]) / (y[fits] - foot)).max(initial=best)
+    return best
 
 
 def sampled_supremum(x, w, V, name):
