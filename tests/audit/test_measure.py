@@ -6,7 +6,7 @@ import torch
 from scipy import stats
 
 import gapsweep
-from gapsweep.audit.complexity import best_intervals, composed_extremes, neuron_extremes, plain_and_centred
+from gapsweep.audit.complexity import best_intervals, composed_extremes, neuron_extremes, suprema
 from gapsweep.audit.measure import measure_data, measure_generator, measure_law, measure_noise
 from gapsweep.core.activations import STEP
 from gapsweep.core.classes import Classes
@@ -30,7 +30,7 @@ def all_signs(n):
     ("n", "plain", "centred"), [(1, 2, 1), (2, 1.5, 1), (4, 1.125, 0.75), (10, 0.774219, 0.528125)]
 )
 def test_step_complexity_over_all_signs(n, plain, centred):
-    found = plain_and_centred(neuron_extremes(all_signs(n), STEP, 3.0), all_signs(n), 3.0)
+    found = suprema(neuron_extremes(all_signs(n), STEP, 3.0), all_signs(n), 3.0)[:2]
     assert [part.mean().item() / 3 for part in found] == pytest.approx([plain, centred], abs=1e-6)
 
 

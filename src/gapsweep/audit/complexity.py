@@ -43,9 +43,10 @@ def neuron_extremes(points: Points, s: Activation, V: float) -> Tensor:
     return best_neurons(points, s, V, thorough=points.size <= EXACT_PLANE_POINTS).means
 
 
-def plain_and_centred(extremes: Tensor, points: Points, V: float) -> tuple[Tensor, Tensor]:
-    """Suprema over the outer ℓ1 ball, of the neurons as they are and less 1/2."""
-    return V * extremes.abs().amax(1), V * (extremes - points.w.sum(1, keepdim=True) / 2).abs().amax(1)
+def suprema(extremes: Tensor, points: Points, V: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Suprema over the outer ℓ1 ball: of the neurons as they are, less 1/2, and with a bias beside them."""
+    total, plain = points.w.sum(1), extremes.abs().amax(1)
+    return V * plain, V * (extremes - total[:, None] / 2).abs().amax(1), V * plain.maximum(total.abs())
 
 
 def composed_extremes(noise: Points, classes: Classes, rng: np.random.Generator) -> Tensor:

@@ -14,8 +14,8 @@ from gapsweep.audit.complexity import (
     best_intervals,
     composed_extremes,
     neuron_extremes,
-    plain_and_centred,
     signed,
+    suprema,
 )
 from gapsweep.audit.measure_collapse import collapse_facts
 from gapsweep.core.activations import STEP
@@ -66,6 +66,11 @@ def draws(setting: Setting) -> int:
     return 64 if setting.law.dim == setting.noise_dim == 1 else 16
 
 
+def noise_samples(setting: Setting, tasks: Sequence[Task]) -> list[np.ndarray]:
+    k, categories = setting.noise_dim, setting.codes.categorical
+    return [draw_noise(k, setting.seed, task.m, task.replicate, categories) for task in tasks]
+
+
 def with_signs(
     samples: Sequence[np.ndarray], setting: Setting, role: int, tasks: Sequence[Task], device: torch.device
 ) -> Iterator[Points]:
@@ -114,13 +119,14 @@ def measure_data(
     population = population_rule(setting.law, classes, device)
     deviation = distances(population, rules, s1, V, thorough=s1.smooth)
     sets = with_signs(samples, setting, DATA_SIGN_STREAM, tasks, device)
-    plain, centred = zip(*(plain_and_centred(neuron_extremes(p, s1, V), p, V) for p in sets), strict=True)
+    plain, centred, plus = zip(*(suprema(neuron_extremes(p, s1, V), p, V) for p in sets), strict=True)
     return {
         "deviation_x": deviation.value,
         "deviation_x_lower": (deviation.value - population.slack - rules.slack).clamp(min=0),
         "deviation_x_upper": deviation.upper,
         "rademacher_d": by_sample(plain, setting),
         "rademacher_d_centred": by_sample(centred, setting),
+        "rademacher_d_plus": by_sample(plus, setting),
     }
 
 
@@ -130,14 +136,13 @@ def measure_noise(
 ) -> Columns:
     """R̂_m(𝒢) and R̂_m(𝒟∘𝒢)."""
     classes = Classes.of(setting)
-    samples = [draw_noise(classes.k, setting.seed, task.m, task.replicate) for task in tasks]
+    samples = noise_samples(setting, tasks)
     s2, V, parts = classes.s2, classes.V, []
     for points in with_signs(samples, setting, NOISE_SIGN_STREAM, tasks, device):
-        plain, centred = plain_and_centred(neuron_extremes(points, s2, V), points, V)
-        plain = plain.maximum(V * points.w.sum(1).abs())  # The bias is one more neuron.
+        _, centred, with_bias = suprema(neuron_extremes(points, s2, V), points, V)
         extremes = composed_extremes(points, classes, np.random.default_rng(setting.seed))
-        parts.append((plain, centred, *plain_and_centred(extremes, points, V)))
-    names = ("rademacher_g", "rademacher_g_centred", "rademacher_dg", "rademacher_dg_centred")
+        parts.append((with_bias, centred, *suprema(extremes, points, V)))
+    names = [f"rademacher_{name}" for name in ("g", "g_centred", "dg", "dg_centred", "dg_plus")]
     return {
         name: by_sample(part, setting) for name, part in zip(names, zip(*parts, strict=True), strict=True)
     }
@@ -150,7 +155,7 @@ def measure_generator(
     """Δ_z, and the two deviations of (16) and (17) at the population's generator."""
     classes = Classes.of(setting)
     lam = torch.tensor([task.lam for task in tasks], dtype=torch.float64, device=device)
-    samples = [draw_noise(classes.k, setting.seed, task.m, task.replicate) for task in tasks]
+    samples = noise_samples(setting, tasks)
     noise = Rule.stack([Rule(as_points(z, device)) for z in samples])
     best = Generator(
         *(
@@ -190,7 +195,7 @@ def noise_deviation(noise: Rule, classes: Classes, lam: Tensor, rng: np.random.G
         ]
         return torch.stack(gains).amax(0)
     nodes = 64 if classes.k == 1 else 256
-    uniform = clustered(uniform_points(classes.k, lam.device, 4096), nodes).expand(rows)
+    uniform = clustered(uniform_points(classes, lam.device, 4096), nodes).expand(rows)
     generators = best_generators(clustered(noise.points, nodes) - uniform, classes, lam, rng)
     one_output, gains = replace(classes, d=1), []
     for end in range(2):

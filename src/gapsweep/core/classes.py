@@ -6,7 +6,8 @@ import math
 from dataclasses import dataclass
 
 from gapsweep.core.activations import Activation, activation_pair
-from gapsweep.core.setting import Setting
+from gapsweep.core.objectives import LINEAR, Objective, objective_named
+from gapsweep.core.setting import Codes, Setting
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,14 @@ class Classes:
     d: int
     k: int
     width: int
+    objective: Objective = LINEAR
+    codes: Codes = Setting.codes
 
     @staticmethod
     def of(setting: Setting) -> Classes:
         s1, s2 = activation_pair(setting.activation)
-        return Classes(s1, s2, float(setting.V), setting.law.dim, setting.noise_dim, setting.width)
+        sizes = setting.law.dim, setting.noise_dim, setting.width
+        return Classes(s1, s2, float(setting.V), *sizes, objective_named(setting.objective), setting.codes)
 
     @property
     def smooth(self) -> bool:

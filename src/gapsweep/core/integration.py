@@ -116,7 +116,7 @@ def population_rule(law: Law, classes: Classes, device: torch.device, seed: int 
 
 
 def mixture_rule(law: BetaMixture, classes: Classes, device: torch.device, seed: int) -> Rule:
-    levels = sobol(law.dim, seed)[0]
+    levels = sobol(law.dim, seed)
     count = SOBOL_POINTS >> min(3, (len(law.weights) - 1).bit_length())
     grid = (np.arange(count) + 0.5) / count
     # Every coordinate of a Sobol net takes each of `count` levels once, so one table of quantiles serves.
@@ -133,10 +133,17 @@ def mixture_rule(law: BetaMixture, classes: Classes, device: torch.device, seed:
 
 
 @lru_cache(maxsize=8)
-def sobol(dim: int, seed: int) -> tuple[np.ndarray, float]:
-    """Scrambled Sobol points, and their `mesh`."""
-    points = qmc.Sobol(dim, rng=seed).random(SOBOL_POINTS)
-    return points, mesh(points)
+def sobol(dim: int, seed: int) -> np.ndarray:
+    return qmc.Sobol(dim, rng=seed).random(SOBOL_POINTS)
+
+
+@lru_cache(maxsize=8)
+def noise_net(k: int, categories: int, seed: int, most: int) -> tuple[np.ndarray, float]:
+    """Scrambled Sobol points, a whole net for each class of a one-hot code, and the coarsest net's `mesh`."""
+    count = most >> max(0, categories - 1).bit_length()
+    nets = sobol(k - categories, seed)[: count * max(1, categories)]
+    side = max(map(mesh, nets.reshape(-1, count, k - categories)))
+    return (np.hstack([nets, np.eye(categories).repeat(count, 0)]) if categories else nets), side
 
 
 def mesh(points: np.ndarray) -> float:
@@ -178,7 +185,7 @@ def noise_points(classes: Classes, fine: bool) -> int:
 def uniform_noise(generator: Generator, classes: Classes, fine: bool, seed: int) -> Rule:
     s2, device = classes.s2, generator.hidden.device
     if classes.k > 1:
-        points, side = sobol(classes.k, seed + 1)
+        points, side = noise_net(classes.k, classes.codes.categorical, seed + 1, SOBOL_POINTS)
         shift = min(2 * classes.V, s2.lipschitz * classes.V**2 * side)
         return Rule(as_points(points, device), shift_slack(classes, shift), shift)
     cells = noise_points(classes, fine)
@@ -192,6 +199,8 @@ def uniform_noise(generator: Generator, classes: Classes, fine: bool, seed: int)
     )
 
 
-def uniform_points(k: int, device: torch.device, count: int) -> Points:
-    """An equally weighted rule for uniform noise that suits any generator."""
-    return as_points(sobol(k, 1)[0][:count] if k > 1 else (np.arange(count)[:, None] + 0.5) / count, device)
+def uniform_points(classes: Classes, device: torch.device, count: int) -> Points:
+    """An equally weighted rule for the noise's law that suits any generator. `count` is a power of two."""
+    if classes.k == 1:
+        return as_points((np.arange(count)[:, None] + 0.5) / count, device)
+    return as_points(noise_net(classes.k, classes.codes.categorical, 1, count)[0], device)

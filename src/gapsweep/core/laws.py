@@ -101,5 +101,8 @@ def draw_data(law: Law, seed: int, n: int, replicate: int) -> np.ndarray:
     return law.draw(n, stream(seed, DATA_STREAM, n, replicate))
 
 
-def draw_noise(noise_dim: int, seed: int, m: int, replicate: int) -> np.ndarray:
-    return stream(seed, NOISE_STREAM, m, replicate).random((m, noise_dim))
+def draw_noise(k: int, seed: int, m: int, replicate: int, categories: int = 0) -> np.ndarray:
+    """(m, k): uniform columns, then a one-hot code in the last `categories` of them."""
+    rng = stream(seed, NOISE_STREAM, m, replicate)
+    z = rng.random((m, k - categories))
+    return np.hstack([z, np.eye(categories)[rng.integers(categories, size=m)]]) if categories else z

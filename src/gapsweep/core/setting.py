@@ -13,15 +13,48 @@ NUMERICS_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Codes:
+    """InfoGAN's codes. The generator's input is the noise, then the continuous codes, then a one-hot code."""
+
+    categorical: int = 0
+    """The number of classes, or 0."""
+    continuous: int = 0
+    sd: float = 0.25
+    """ω, the fixed standard deviation with which the auxiliary network guesses a continuous code."""
+
+    @property
+    def columns(self) -> int:
+        return self.categorical + self.continuous
+
+    @property
+    def guessed(self) -> int:
+        """The continuous codes to guess. With no codes at all, the last noise coordinate serves as one."""
+        return self.continuous if self.columns else 1
+
+
+@dataclass(frozen=True)
+class Alternation:
+    """The settings of minibatch Adam."""
+
+    steps: int = 2000
+    batch_size: int = 64
+    learning_rate: float = 0.01
+
+
+@dataclass(frozen=True)
 class Setting:
     law: Law
     noise_dim: int
+    """k, which counts the codes' columns too."""
     seed: int
     activation: str
     V: float
     width: int = 8
     effort: int = 1
     """Multiplies the solver's work."""
+    objective: str = "linear"
+    codes: Codes = Codes()
+    alternation: Alternation = Alternation()
 
 
 class Task(NamedTuple):

@@ -104,7 +104,7 @@ class Arena:
         noise = (
             problem.noise.points
             if problem.noise
-            else uniform_points(classes.k, device, SOBOL_POINTS if classes.k == 2 else 4096)
+            else uniform_points(classes, device, SOBOL_POINTS if classes.k == 2 else 4096)
         )
         # Starts are fitted by least squares, which needs positive weights.
         start_data = clustered(

@@ -53,7 +53,8 @@ def fit_batch(
 
     @cache
     def noise(replicate: int) -> Rule:
-        return noise_rule(draw_noise(classes.k, setting.seed, m, replicate), classes, device)
+        z = draw_noise(classes.k, setting.seed, m, replicate, classes.codes.categorical)
+        return noise_rule(z, classes, device)
 
     def from_populations(name: str) -> torch.Tensor:
         return torch.tensor(np.stack([populations[task.lam][name] for task in tasks]), device=device)

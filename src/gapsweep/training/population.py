@@ -64,7 +64,7 @@ def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more:
 @torch.inference_mode()
 def generator_quantiles(setting: Setting, hidden: np.ndarray, output: np.ndarray) -> np.ndarray:
     """The quantiles (B, levels, d) of each coordinate of G(z) at the middles of equal shares."""
-    classes, count = Classes.of(setting), 32 * QUANTILE_LEVELS
-    noise = Rule(uniform_points(classes.k, torch.device("cpu"), count))
+    classes, count = Classes.of(setting), 2**13
+    noise = Rule(uniform_points(classes, torch.device("cpu"), count))
     y = generated(Generator(torch.tensor(hidden), torch.tensor(output)), classes, noise).points.x
     return np.quantile(y.numpy(), (np.arange(QUANTILE_LEVELS) + 0.5) / QUANTILE_LEVELS, axis=1).swapaxes(0, 1)

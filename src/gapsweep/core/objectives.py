@@ -1,0 +1,104 @@
+"""The objectives, each of the form min_G max_u P α(u(x)) + Q β(u(G(z))) − λ · reward(G). Needs no torch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gapsweep.core.activations import sigmoid
+from gapsweep.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A smooth monotone function of one number."""
+
+    value: Callable[[Tensor], Tensor]
+    slope: Callable[[Tensor], Tensor]
+    lipschitz: Callable[[float], float]
+    """The largest |slope| on [−V, V]."""
+
+    def bend(self, t: Tensor) -> Tensor:
+        """The second derivative, near enough to steer Newton's method."""
+        return (self.slope(t + 1e-5) - self.slope(t - 1e-5)) / 2e-5
+
+    def mirrored(self) -> Curve:
+        return Curve(lambda t: self.value(-t), lambda t: -self.slope(-t), self.lipschitz)
+
+    def taken_from(self, level: float) -> Curve:
+        return Curve(lambda t: level - self.value(t), lambda t: -self.slope(t), self.lipschitz)
+
+
+@dataclass(frozen=True)
+class Objective:
+    name: str
+    equation: str
+    """The paper's number, or any short description."""
+    real: Curve
+    """α."""
+    generated: Curve
+    """β."""
+    reward: Curve
+    """γ, for the reward Q avg γ(G(z))."""
+    concave: bool
+    """Whether α and β are both concave. The Frank-Wolfe gap then bounds the inner maximum's error."""
+    informative: bool = False
+    """Whether the reward is InfoGAN's L_I instead."""
+
+    @property
+    def linear(self) -> bool:
+        return self is LINEAR
+
+
+def sg(t: float) -> float:
+    return 1 / (1 + math.exp(-t))
+
+
+IDENTITY = Curve(lambda t: t, lambda t: t.new_ones(t.shape), lambda V: 1.0)
+ZERO = Curve(lambda t: 0 * t, lambda t: 0 * t, lambda V: 0.0)
+LN_SIGMOID = Curve(lambda t: sigmoid(t).log(), lambda t: sigmoid(-t), sg)
+MEASURING_FUNCTIONS = {
+    "ln": (LN_SIGMOID, math.log(0.5)),
+    "identity": (Curve(sigmoid, lambda t: sigmoid(t) * sigmoid(-t), lambda V: 1 / 4), 0.5),
+    "sqrt": (
+        Curve(lambda t: sigmoid(t).sqrt(), lambda t: sigmoid(t).sqrt() * sigmoid(-t) / 2, lambda V: 27**-0.5),
+        math.sqrt(0.5),
+    ),
+}
+"""φ ∘ sg, and φ(1/2)."""
+
+
+def goodfellow(name: str, equation: str, reward: Curve, informative: bool = False) -> Objective:
+    return Objective(name, equation, LN_SIGMOID, LN_SIGMOID.mirrored(), reward, True, informative)
+
+
+def measured(equation: int, phi: str) -> Objective:
+    curve, at_half = MEASURING_FUNCTIONS[phi]
+    name = ("phi" if equation == 5 else "phi6") + ("" if phi == "ln" else f"/{phi}")
+    level = 1 if equation == 5 else 1 - 2 * at_half
+    return Objective(name, f"({equation}) with φ = {phi}", curve, curve.taken_from(level), curve, False)
+
+
+LINEAR = Objective("linear", "(7)", IDENTITY, IDENTITY.mirrored(), IDENTITY, True)
+OBJECTIVES = {
+    objective.name: objective
+    for objective in (
+        LINEAR,
+        goodfellow("vanilla", "(1)", ZERO),
+        goodfellow("infogan", "(3)", ZERO, informative=True),
+        goodfellow("log", "(4)", LN_SIGMOID),
+        *(measured(equation, phi) for equation in (5, 6) for phi in MEASURING_FUNCTIONS),
+    )
+}
+
+
+def objective_named(name: str) -> Objective:
+    key = "/".join(part.strip() for part in str(name).lower().split("/")).removesuffix("/ln")
+    if key not in OBJECTIVES:
+        raise InputError(f"unknown objective {name!r}: use one of {', '.join(OBJECTIVES)}")
+    return OBJECTIVES[key]
