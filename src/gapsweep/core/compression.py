@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import torch
+from scipy.stats import qmc
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
@@ -105,3 +106,15 @@ def clustered(points: Points, cells: int) -> Points:
     group = rank * cells // points.size
     merged = centroids(Points(points.x, points.w.abs()), group, cells)
     return Points(merged.x, torch.zeros_like(merged.w).scatter_add_(1, group, points.w))
+
+
+def noise_cells(z: Tensor, categories: int, most: int) -> tuple[Tensor, int]:
+    """Cell numbers (B, N) that never mix the classes of a one-hot code, and the number of cells."""
+    uniform, count = z.shape[2] - categories, max(1, most // max(1, categories))
+    if uniform == 1:
+        cell = (z[..., 0] * count).long().clamp(0, count - 1)
+    else:
+        sites = z.new_tensor(qmc.Halton(uniform, rng=0).random(count))
+        parts = (z[:, part, :uniform] for part in chunks(z.shape[1], len(z) * count, z.device))
+        cell = torch.cat([torch.cdist(part, sites).argmin(2) for part in parts], 1)
+    return (cell + count * z[..., uniform:].argmax(2), count * categories) if categories else (cell, count)

@@ -1,28 +1,30 @@
-"""Rounds of training: find each generator's strongest critics, then descend against them."""
+"""Rounds of training, for any objective: find each generator's critics, then descend against them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gapsweep.core.activations import RAMP, STEP
+from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import whole_lanes
 from gapsweep.core.classes import Classes
-from gapsweep.core.compression import binned, chebyshev, clustered, interpolation_size
+from gapsweep.core.compression import binned, centroids, chebyshev, clustered, interpolation_size, noise_cells
 from gapsweep.core.dictionary import discriminating
 from gapsweep.core.integration import SOBOL_POINTS, uniform_points
 from gapsweep.core.networks import Generator, onto_sphere, shrink_l1
-from gapsweep.core.points import Points, chunks, pick
-from gapsweep.core.ramps import ramp_peaks
-from gapsweep.core.search import peaks, polish
+from gapsweep.core.points import Points, chunks
 from gapsweep.core.stand_ins import generator_stand_in, stand_in
-from gapsweep.training.descent import Descent, Surrogate
+from gapsweep.training.descent import Descent, Pass, Slopes
+from gapsweep.training.forward import Inputs
 from gapsweep.training.problem import Problem
+from gapsweep.training.runners import Runners
 
 
 @dataclass(frozen=True)
@@ -37,68 +39,38 @@ class Sizes:
     nodes: int
     """Noise points that every step sees."""
 
-    @staticmethod
-    def of(classes: Classes) -> Sizes:
-        if classes.d > 1:
-            return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
-        if classes.smooth:
-            return Sizes(
-                20, 6, 64, 4, min(64, 8 + 4 * math.ceil(2 * classes.steepness)) if classes.k == 1 else 128
-            )
-        if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
-            return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
-        return Sizes(32, 20, 384, 5, 128)
 
-    def for_scouting(self, classes: Classes) -> Sizes:
-        """On a line a few fixed critics are enough to tell a good start from a bad one."""
-        if classes.d > 1:
-            return self
-        fixed = self.fixed if classes.smooth else 40
-        return Sizes(fixed, 0, fixed, 0, self.nodes if classes.smooth else self.nodes // 2)
+class Surrogate(ABC):
+    """A `Model` of an arena's objective on its coarse points, for flat runners of the problems `owner`."""
 
+    two_sided = True
 
-@dataclass(frozen=True)
-class Runners:
-    """S generators in training for each of B problems. Every field starts with (B, S)."""
+    def __init__(self, arena: Arena, runners: Runners, owner: Tensor) -> None:
+        self.classes, self.runners, dtype = arena.classes, runners, runners.value.dtype
+        self.V, self.lam, noise = self.classes.V, arena.lam[owner].to(dtype), arena.coarse[owner]
+        self.s1 = stand_in(self.classes.s1, self.V)
+        s2 = generator_stand_in(self.classes.s2, self.V)
+        self.inputs = Inputs(s2, Points(noise.x.to(dtype), noise.w.to(dtype)))
+        self.start = [runners.current.hidden, runners.current.output]
 
-    current: Generator
-    critics: Tensor
-    """The working set of neurons: the fixed ones, the fresh ones, then the kept ones."""
-    residuals: Tensor
-    weights: Tensor
-    """The smoothed discriminator's weight on each critic."""
-    damping: Tensor
-    best: Generator
-    value: Tensor
-    """The objective at `best`."""
+    @abstractmethod
+    def evaluate(self, blocks: list[Tensor]) -> Pass: ...
 
-    def map(self, change: Callable[..., Tensor], *others: Runners) -> Runners:
-        def apply(name: str) -> Tensor | Generator:
-            parts = [getattr(runners, name) for runners in (self, *others)]
-            if isinstance(parts[0], Tensor):
-                return change(*parts)
-            return Generator(change(*(g.hidden for g in parts)), change(*(g.output for g in parts)))
-
-        return Runners(**{name: apply(name) for name in self.__dataclass_fields__})  # type: ignore[arg-type]
-
-    def __getitem__(self, members: slice) -> Runners:
-        return self.map(lambda part: part[:, members])
-
-    def leaders(self, count: int) -> Runners:
-        order = self.value.argsort(dim=1, stable=True)[:, :count]
-        return self.map(lambda part: pick(part, order))
-
-    @staticmethod
-    def cat(groups: Sequence[Runners], axis: int) -> Runners:
-        return groups[0].map(lambda *parts: torch.cat(parts, axis), *groups[1:])
+    @abstractmethod
+    def derivatives(self, work: Any) -> Slopes: ...
 
 
-class Arena:
+class Arena(ABC):
     """A problem cut down to the working sets on which generators are trained and ranked."""
 
-    def __init__(self, problem: Problem, sizes: Sizes) -> None:
+    model: type[Surrogate]
+    rough_dtype = torch.float64
+    """For the early steps, which only sort the starts. Scores are always in double precision."""
+
+    def __init__(self, problem: Problem, sizes: Sizes | None = None) -> None:
         self.classes = classes = problem.classes
-        self.lam, self.sizes = problem.lam, sizes
+        self.problem, self.lam = problem, problem.lam
+        self.sizes = sizes = sizes or self.sizes_for(classes)
         rows, device = len(problem), problem.lam.device
         data = working_data(problem.data.points, classes)
         noise = (
@@ -110,7 +82,7 @@ class Arena:
         start_data = clustered(
             binned(problem.data.points, 4096) if classes.d == 1 else problem.data.points, 256
         )
-        start_noise = clustered(noise, 64 if classes.k == 1 else 128)
+        start_noise = self.cluster(noise, 64 if classes.k == 1 else 128)
         if classes.k == 1 and classes.smooth:
             noise = chebyshev(noise, 2 * sizes.nodes) if noise.size > 2 * sizes.nodes else noise
             coarse = chebyshev(noise, sizes.nodes)
@@ -119,24 +91,46 @@ class Arena:
             noise = chebyshev(noise, side + 4) if noise.size > (side + 4) ** 2 else noise
             coarse = chebyshev(noise, side) if noise.size > side**2 else noise
         else:
-            noise = clustered(noise, 512 if classes.k == 1 else 4096)
-            coarse = clustered(noise, sizes.nodes)
+            noise = self.cluster(noise, 512 if classes.k == 1 else 4096)
+            coarse = self.cluster(noise, sizes.nodes)
         self.data, self.noise, self.coarse, self.start_data, self.start_noise = (
             whole_lanes(points).expand(rows) for points in (data, noise, coarse, start_data, start_noise)
         )
         self.dictionary = discriminating(classes.s1, classes.V, classes.d, self.sizes.scanned, device)
-        self.data_means = self.data.means(classes.s1, self.dictionary.neurons)
+        self.prepare()
 
-    def enter(self, starts: Generator) -> Runners:
-        """Runners from generators (B, S), not yet trained."""
+    @staticmethod
+    @abstractmethod
+    def sizes_for(classes: Classes) -> Sizes: ...
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Whatever the objective computes once from the working sets."""
+
+    @abstractmethod
+    def criticise(self, runners: Runners, owner: Tensor) -> Runners:
+        """Score the current generators, and swap the least used critics for the strongest new ones."""
+
+    def for_scouting(self) -> Arena:
+        return self
+
+    def cluster(self, noise: Points, cells: int) -> Points:
+        categories = self.classes.codes.categorical
+        if categories and noise.size > cells:
+            return centroids(noise, *noise_cells(noise.x, categories, cells))
+        return clustered(noise, cells)
+
+    def unseen(self, starts: Generator) -> Runners:
+        """Runners from generators (B, S), before any critic has looked at them."""
         shape, sizes = starts.hidden.shape[:2], self.sizes
         critics = self.dictionary.neurons[torch.arange(sizes.fixed + 2 * sizes.fresh) % sizes.scanned]
         critics = critics.expand(*shape, -1, -1)
         zeros = critics.new_zeros(critics.shape[:3])
         ones = critics.new_ones(shape)
-        return self.each(
-            Runners(starts, critics, zeros, zeros, ones, starts, ones * torch.inf), self.criticise
-        )
+        return Runners(starts, critics, zeros, zeros, ones, starts, ones * torch.inf)
+
+    def enter(self, starts: Generator) -> Runners:
+        return self.each(self.unseen(starts), self.criticise)
 
     def train(self, runners: Runners, first: float, last: float, steps: int) -> Runners:
         """One round, with the smoothed maximum's sharpness rising from `first` to `last`."""
@@ -159,59 +153,17 @@ class Arena:
         return Runners.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
 
     def descend(self, runners: Runners, owner: Tensor, sharpnesses: list[float]) -> Runners:
-        s1, s2, V = self.classes.s1, self.classes.s2, self.classes.V
-        # Early steps only sort the starts, and are twice as fast in single precision. Scores never use it.
-        dtype = torch.float32 if sharpnesses[-1] <= 16 else torch.float64
-        noise, start = self.coarse[owner], runners.current
-        lam, z, w, critics, residuals, hidden, output, damping = (
-            part.to(dtype)
-            for part in (
-                self.lam[owner],
-                noise.x,
-                noise.w,
-                runners.critics,
-                runners.residuals,
-                start.hidden,
-                start.output,
-                runners.damping,
-            )
-        )
-        model = Surrogate(
-            stand_in(s1, V), generator_stand_in(s2, V), V, lam, Points(z, w), critics, residuals
-        )
-        end, damping, weights = Descent(model, Generator(hidden, output)).run(sharpnesses, damping)
-        hidden = (onto_sphere if s2 is STEP else shrink_l1)(end.hidden.double(), V)
-        current = Generator(hidden, shrink_l1(end.output.double(), V))
-        return replace(
-            runners, current=current, damping=damping.double().clamp(max=100), weights=weights.double()
-        )
-
-    def criticise(self, runners: Runners, owner: Tensor) -> Runners:
-        """Score the current generators, and swap the least used critics for the strongest new ones."""
-        s1, V, sizes = self.classes.s1, self.classes.V, self.sizes
-        law = runners.current.push(self.classes.s2, self.noise[owner])
-        difference = self.data[owner] - law
-        scores = self.data_means[owner] - law.means(s1, self.dictionary.neurons)
-        if not sizes.fresh:
-            fresh = runners.critics[:, :0]
-        elif s1 is RAMP and self.classes.d == 1:
-            fresh = ramp_peaks(difference, V, sizes.fresh)
-        else:
-            index = peaks(scores.abs(), self.dictionary, sizes.fresh)
-            signs = scores.gather(1, index).sign()
-            fresh = polish(difference, s1, V, self.dictionary.neurons[index], signs, sizes.polish)
-        used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
-        moving = torch.cat([fresh, pick(runners.critics, used)], 1)
-        means = difference.means(s1, moving)
-        value = V * torch.cat([scores, means], 1).abs().amax(1) - self.lam[owner] * law.centre().mean(1)
-        kept = runners.weights.gather(1, used)
+        V, dtype = self.classes.V, self.rough_dtype if sharpnesses[-1] <= 16 else torch.float64
+        low = runners.map(lambda part: part.to(dtype))
+        descent = Descent(self.model(self, low, owner), low.residuals)
+        (hidden, output, *more), damping, weights = descent.run(sharpnesses, low.damping)
+        hidden = (onto_sphere if self.classes.s2 is STEP else shrink_l1)(hidden.double(), V)
         return replace(
             runners,
-            critics=torch.cat([runners.critics[:, : sizes.fixed], moving], 1),
-            residuals=V * torch.cat([scores[:, : sizes.fixed], means], 1),
-            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
-            best=runners.current.where(value < runners.value, runners.best),
-            value=value.fmin(runners.value),
+            current=Generator(hidden, shrink_l1(output.double(), V)),
+            damping=damping.double().clamp(max=100),
+            # A discriminator whose weights are trained beside the generator comes as a third block.
+            weights=(more[0][:, 0] if more else weights).double(),
         )
 
 

@@ -41,10 +41,8 @@ def split(setting: Setting, tasks: Sequence[Task], device: str) -> list[list[Tas
     return batches
 
 
-@torch.inference_mode()
-def fit_batch(
-    setting: Setting, populations: Populations, tasks: Sequence[Task], device: torch.device
-) -> Rows:
+def sample_problem(setting: Setting, tasks: Sequence[Task], device: torch.device) -> Problem:
+    """The problems of tasks that have equal n and m."""
     classes, (_, n, m, _) = Classes.of(setting), tasks[0]
 
     @cache
@@ -56,15 +54,22 @@ def fit_batch(
         z = draw_noise(classes.k, setting.seed, m, replicate, classes.codes.categorical)
         return noise_rule(z, classes, device)
 
-    def from_populations(name: str) -> torch.Tensor:
-        return torch.tensor(np.stack([populations[task.lam][name] for task in tasks]), device=device)
-
-    problem = Problem(
+    return Problem(
         classes,
         torch.tensor([task.lam for task in tasks], dtype=torch.float64, device=device),
         Rule.stack([data(task.replicate) for task in tasks]),
         Rule.stack([noise(task.replicate) for task in tasks]) if m else None,
     )
+
+
+@torch.inference_mode()
+def fit_batch(
+    setting: Setting, populations: Populations, tasks: Sequence[Task], device: torch.device
+) -> Rows:
+    def from_populations(name: str) -> torch.Tensor:
+        return torch.tensor(np.stack([populations[task.lam][name] for task in tasks]), device=device)
+
+    problem = sample_problem(setting, tasks, device)
     warm = Generator(from_populations("start_hidden"), from_populations("start_output"))
     witness = Witness(from_populations("witness_neurons"), from_populations("witness_weights"))
     solution = solve(problem, warm, witness, setting.effort, setting.seed)

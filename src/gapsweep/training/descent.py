@@ -1,41 +1,56 @@
-"""Damped Gauss-Newton steps on the smoothed objective, accepted or rejected per generator.
+"""Damped Gauss-Newton steps on a smoothed objective, accepted or rejected per generator.
 
-The loss is τ ln Σ_j 2 cosh(r_j / τ) − λ Q avg(G), where r_j = target_j − V · Q f_j(G) over a working set
-of neurons. Each row of weights is V (π⁺ − π⁻) with (π⁺, π⁻) on a simplex, and steps are taken in √π, so that
-no projection is needed.
+The loss is τ ln Σ_j 2 cosh(r_j / τ) plus a smooth term, both of which a `Model` supplies. Each row of weights
+is V (π⁺ − π⁻) with (π⁺, π⁻) on a simplex, and steps are taken in √π, so that no projection is needed.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
-from gapsweep.core.activations import Activation
-from gapsweep.core.aligned import LANES, product
-from gapsweep.core.networks import Generator
-from gapsweep.core.points import Points, preactivations, weighted_sum, with_ones
+from gapsweep.core.aligned import LANES
 
 SHARE_FLOOR = 1e-9
 """A share of the budget never falls below this, so that a weight at zero can grow again."""
 
 
-@dataclass(frozen=True)
-class Surrogate:
-    """The objective as the steps see it, for R generators."""
+class Pass(NamedTuple):
+    """One evaluation of a model."""
 
-    s1: Activation
-    s2: Activation
-    V: float
-    lam: Tensor
-    """(R,)."""
-    noise: Points
-    neurons: Tensor
-    """(R, J, d+1)."""
     residuals: Tensor
-    """(R, J): the true r at the start. Matching it there cancels most of the coarse rule's error."""
+    """(R, J)."""
+    smooth: Tensor
+    """(R,)."""
+    work: Any
+    """Whatever the model wants back for its derivatives."""
+
+
+class Slopes(NamedTuple):
+    """Derivatives by the P weights, which are padded to whole lanes."""
+
+    jacobian: Tensor
+    """Of the residuals, (R, J, P)."""
+    gradient: Tensor
+    """Of the smooth term, (R, 1, P)."""
+    root: Tensor | None = None
+    """(R, E, P): the smooth term's curvature is taken to be rootᵀ root."""
+
+
+class Model(Protocol):
+    """An objective as the steps see it, for R generators."""
+
+    V: float
+    two_sided: bool
+    """Whether −r competes in the maximum as well as r."""
+    start: list[Tensor]
+    """Blocks (R, rows, columns) of weights, each row within the budget: hidden, output, then any others."""
+
+    def evaluate(self, blocks: list[Tensor]) -> Pass: ...
+
+    def derivatives(self, work: Any) -> Slopes: ...
 
 
 def temperature_for(residuals: Tensor, sharpness: float) -> Tensor:
@@ -43,37 +58,24 @@ def temperature_for(residuals: Tensor, sharpness: float) -> Tensor:
     return residuals.abs().amax(1).clamp(1e-7, 0.3 / sharpness) / sharpness
 
 
-class Pass(NamedTuple):
-    """One evaluation of the surrogate."""
-
-    hidden_pre: Tensor
-    hidden_units: Tensor
-    pre: Tensor
-    units: Tensor
-    residuals: Tensor
-    mean: Tensor
-
-
 class Descent:
-    def __init__(self, model: Surrogate, generator: Generator) -> None:
+    def __init__(self, model: Model, residuals: Tensor) -> None:
+        """`residuals` are the true ones at the start. Matching them cancels most of a coarse rule's error."""
         self.model = model
-        self.shapes = generator.hidden.shape[1:], generator.output.shape[1:]
+        self.shapes = [block.shape[1:] for block in model.start]
         self.sizes = [shape.numel() for shape in self.shapes]
-        rows = [torch.arange(shape[0]).repeat_interleave(shape[1]) for shape in self.shapes]
         # Idle weights, in a row of their own, pad every matrix: see `core.aligned`.
         self.idle = -sum(self.sizes) % LANES
-        row = torch.cat([rows[0], rows[1] + self.shapes[0][0], torch.full((self.idle,), -1)]).to(
-            generator.hidden.device
-        )
-        self.same_row = (row[:, None] == row).to(generator.hidden.dtype)
-        self.sides = generator.hidden.new_tensor([[1.0], [-1.0]])
-        self.weighted_noise = (with_ones(model.noise.x) * model.noise.w[..., None]).mT.contiguous()
-        weights = torch.cat([generator.hidden.flatten(1), generator.output.flatten(1)], 1)[:, None] / model.V
+        lengths = torch.tensor([columns for rows, columns in self.shapes for _ in range(rows)] + [self.idle])
+        row = torch.repeat_interleave(lengths).to(residuals.device)
+        self.same_row = (row[:, None] == row).to(residuals.dtype)
+        self.sides = residuals.new_tensor([[1.0], [-1.0]])
+        self.signs = self.sides if model.two_sided else self.sides[:1]
+        weights = torch.cat([block.flatten(1) for block in model.start], 1)[:, None] / model.V
         weights = torch.nn.functional.pad(weights, (0, self.idle))
         slack = (1 - self.row_sums(weights.abs())).clamp(min=0) / (2 * self.same_row.sum(0))
         self.shares = self.normalised((self.sides * weights).clamp(min=0) + slack)
-        self.targets = torch.zeros_like(model.residuals)
-        self.targets = model.residuals - self.evaluate(generator).residuals
+        self.offsets = residuals - model.evaluate(model.start).residuals
 
     def row_sums(self, values: Tensor) -> Tensor:
         """Sums of (R, S, P) over S and over each row of weights, repeated along the row: (R, 1, P)."""
@@ -83,91 +85,59 @@ class Descent:
         shares = shares.clamp(min=SHARE_FLOOR)
         return shares / self.row_sums(shares)
 
-    def generator(self, shares: Tensor) -> Generator:
-        parts = (self.model.V * (shares[:, 0] - shares[:, 1])).split([*self.sizes, self.idle], 1)[:2]
-        return Generator(*(part.unflatten(1, shape) for part, shape in zip(parts, self.shapes, strict=True)))
+    def blocks(self, shares: Tensor) -> list[Tensor]:
+        parts = (self.model.V * (shares[:, 0] - shares[:, 1])).split([*self.sizes, self.idle], 1)
+        return [part.unflatten(1, shape) for part, shape in zip(parts, self.shapes, strict=False)]
 
-    def evaluate(self, generator: Generator) -> Pass:
-        model = self.model
-        hidden_pre = preactivations(generator.hidden, model.noise.x)
-        hidden_units = model.s2.value(hidden_pre)
-        y = torch.baddbmm(generator.output[..., -1:], generator.output[..., :-1], hidden_units)
-        pre = preactivations(model.neurons, y.mT)
-        units = model.s1.value(pre)
-        residuals = self.targets.sub(weighted_sum(units, model.noise.w), alpha=model.V)
-        return Pass(hidden_pre, hidden_units, pre, units, residuals, (y.mean(1) * model.noise.w).sum(1))
+    def evaluate(self, shares: Tensor) -> Pass:
+        residuals, smooth, work = self.model.evaluate(self.blocks(shares))
+        return Pass(self.offsets + residuals, smooth, work)
 
-    def smoothed(self, residuals: Tensor, mean: Tensor, temperature: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss (R,), and the softmax weights (R, 2, J) of +r and −r."""
-        top = residuals.abs().amax(1)
-        exponent = (self.sides * residuals[:, None] - top[:, None, None]) / temperature[:, None, None]
+    def smoothed(self, residuals: Tensor, smooth: Tensor, temperature: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss (R,), and the softmax weights (R, signs, J)."""
+        signed = self.signs * residuals[:, None]
+        top = signed.amax((1, 2))
+        exponent = (signed - top[:, None, None]) / temperature[:, None, None]
         mass = exponent.clamp_(min=-25).exp_()  # The clamp keeps clear of denormal numbers, which are slow.
         total = mass.sum((1, 2))
-        return top + temperature * total.log() - self.model.lam * mean, mass / total[:, None, None]
+        return top + temperature * total.log() + smooth, mass / total[:, None, None]
 
-    def derivatives(self, generator: Generator, at: Pass) -> tuple[Tensor, Tensor]:
-        """∂r/∂weights (R, J, P) and ∂(Q avg G)/∂weights (R, P)."""
-        model = self.model
-        outer = generator.output[..., :-1]
-        d, width = outer.shape[1:]
-        hidden_slopes = model.s2.slope(at.hidden_pre, at.hidden_units)
-        w = model.noise.w[:, None]
-        if d == 1:
-            hidden_slopes = hidden_slopes * outer.mT
-        inner = (hidden_slopes[:, :, None] * self.weighted_noise[:, None]).flatten(1, 2)
-        idle = torch.zeros_like(w).expand(-1, -(self.sizes[0] + width + 1) % LANES, -1)
-        features = torch.cat([inner, at.hidden_units * w, w, idle], 1)
-        moments = model.s1.slope(at.pre, at.units) @ features.mT
-        slopes = -model.V * model.neurons[..., :-1]
-        if d == 1:
-            return moments.mul_(slopes), features.sum(2)
-
-        def chain(moments: Tensor, slopes: Tensor) -> Tensor:
-            inner, last, _ = moments.split([self.sizes[0], width + 1, idle.shape[1]], 2)
-            inner = inner.unflatten(2, self.shapes[0]) * product(slopes, outer)[..., None]
-            parts = [inner.flatten(2), (slopes[..., None] * last[:, :, None]).flatten(2)]
-            return torch.cat([*parts, last.new_zeros(*last.shape[:2], self.idle)], 2)
-
-        evenly = torch.full_like(slopes[:, :1], 1 / d)
-        return chain(moments, slopes), chain(features.sum(2)[:, None], evenly)[:, 0]
-
-    def run(self, sharpnesses: list[float], damping: Tensor) -> tuple[Generator, Tensor, Tensor]:
-        """One step for each ratio max|r| / τ. Gives the generators, the damping and the neurons' weights."""
-        lam, shares = self.model.lam[:, None], self.shares
-        generator = self.generator(shares)
-        at = self.evaluate(generator)
-        residuals, mean = at.residuals, at.mean
-        jacobian, mean_gradient = self.derivatives(generator, at)
+    def run(self, sharpnesses: list[float], damping: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+        """One step for each ratio max|r| / τ. Gives the weights, the damping and each residual's weight."""
+        shares = self.shares
+        residuals, smooth, work = self.evaluate(shares)
+        slopes = self.model.derivatives(work)
         for sharpness in sharpnesses:
+            jacobian = slopes.jacobian
             temperature = temperature_for(residuals, sharpness)
-            loss, mass = self.smoothed(residuals, mean, temperature)
-            weights = mass[:, 0] - mass[:, 1]
+            loss, mass = self.smoothed(residuals, smooth, temperature)
+            weights = (self.signs * mass).sum(1)
             pull = weights[:, None] @ jacobian
-            gradient = pull - (lam * mean_gradient)[:, None]
+            gradient = pull + slopes.gradient
             weighted = jacobian * (mass.sum(1) / temperature[:, None])[..., None]
             curvature = (weighted.mT @ jacobian).addcmul_(pull.mT, pull / -temperature[:, None, None])
+            if slopes.root is not None:
+                curvature.baddbmm_(slopes.root.mT, slopes.root)
             step = Step(self, shares, gradient, curvature, damping)
 
             # The valleys are narrow and curved: a second solve cancels the first step's bend.
             trial, linear = step.against(gradient)
-            bend = self.evaluate(self.generator(trial)).residuals - residuals - (linear @ jacobian.mT)[:, 0]
+            bend = self.evaluate(trial).residuals - residuals - (linear @ jacobian.mT)[:, 0]
             along = (weights * bend).sum(1) / temperature
             trial, _ = step.against(gradient + bend[:, None] @ weighted - along[:, None, None] * pull)
 
-            generator = self.generator(trial)
-            at = self.evaluate(generator)
-            gain = loss - self.smoothed(at.residuals, at.mean, temperature)[0]
+            at = self.evaluate(trial)
+            gain = loss - self.smoothed(at.residuals, at.smooth, temperature)[0]
             accept, good = gain > 0, gain > -0.25 * (gradient * linear).sum((1, 2))
             damping = damping * torch.where(good, 0.33, torch.where(accept, 1.0, 4.0))
             damping = damping.clamp(1e-9, 1e6)
-            new_jacobian, new_gradient = self.derivatives(generator, at)
-            keep = accept[:, None]
-            shares = trial.where(keep[..., None], shares)
-            jacobian = new_jacobian.where(keep[..., None], jacobian)
-            mean_gradient = new_gradient.where(keep, mean_gradient)
-            residuals, mean = at.residuals.where(keep, residuals), at.mean.where(accept, mean)
-        mass = self.smoothed(residuals, mean, temperature)[1]
-        return self.generator(shares), damping, mass[:, 0] - mass[:, 1]
+            keep = accept[:, None, None]
+            shares = trial.where(keep, shares)
+            renewed = zip(self.model.derivatives(at.work), slopes, strict=True)
+            slopes = Slopes(*(None if new is None else new.where(keep, old) for new, old in renewed))  # type: ignore[arg-type]
+            residuals, smooth = at.residuals.where(keep[:, 0], residuals), at.smooth.where(accept, smooth)
+        mass = self.smoothed(residuals, smooth, temperature)[1]
+        return self.blocks(shares), damping, (self.signs * mass).sum(1)
 
 
 class Step:

@@ -51,16 +51,7 @@ def without_slurm() -> Iterator[None]:
         os.environ.update(hidden)
 
 
-def train_fits(
-    setting: Setting,
-    populations: Populations,
-    tasks: Sequence[Task],
-    device: str,
-    on_batch: Callable[[list[Task], Rows], None],
-) -> None:
-    """Solve the tasks, calling `on_batch` with each finished batch and its results."""
-    if not tasks:
-        return
+def run_trainer(module: pl.LightningModule, device: str) -> None:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     with without_slurm(), warnings.catch_warnings():
@@ -75,6 +66,18 @@ def train_fits(
             accelerator=device, devices=1, plugins=[LightningEnvironment()], max_epochs=1, barebones=True
         )
         try:
-            trainer.fit(Fits(setting, populations, split(setting, tasks, device), on_batch))
+            trainer.fit(module)
         except SIGTERMException:
             sys.exit(143)  # Lightning would exit with 0, which Snakemake reads as success.
+
+
+def train_fits(
+    setting: Setting,
+    populations: Populations,
+    tasks: Sequence[Task],
+    device: str,
+    on_batch: Callable[[list[Task], Rows], None],
+) -> None:
+    """Solve the tasks, calling `on_batch` with each finished batch and its results."""
+    if tasks:
+        run_trainer(Fits(setting, populations, split(setting, tasks, device), on_batch), device)

@@ -11,7 +11,9 @@ from torch import Tensor
 
 from gapsweep.core.classes import Classes
 from gapsweep.core.networks import Generator
-from gapsweep.training.arena import Arena, Runners
+from gapsweep.training.arena import Arena
+from gapsweep.training.coded_starts import CodedStarts
+from gapsweep.training.runners import Runners
 from gapsweep.training.starts import Starts
 
 TEAMS = 3
@@ -75,11 +77,16 @@ def plan_for(classes: Classes, size: int) -> Plan:
     return Plan((6, 12, 32)[roughness - 1], 1 + (roughness > 2), 1, 2 + roughness, ROUGH_HEAT, ROUGH_FINAL)
 
 
+def starts_for(arena: Arena, rng: np.random.Generator) -> Starts:
+    kind = CodedStarts if arena.classes.codes.columns else Starts
+    return kind(arena.classes, arena.start_data, arena.start_noise, rng)
+
+
 def run_team(
     arena: Arena, scouting: Arena, warm: Generator | None, plan: Plan, rng: np.random.Generator
 ) -> tuple[Runners, Tensor]:
     """One team's best runner, and how much its last round gained (B, 1)."""
-    starts = Starts(arena.classes, arena.start_data, arena.start_noise, rng)
+    starts = starts_for(arena, rng)
     leaders = run_heat(arena, scout(scouting, starts.fresh(plan.scouts), warm, plan.fresh), plan)
     return improve(arena, starts, leaders, plan)
 
@@ -98,7 +105,7 @@ def improve(arena: Arena, starts: Starts, leaders: Runners, plan: Plan) -> tuple
 
 def play_off(arena: Arena, champion: Runners, plan: Plan, rng: np.random.Generator) -> Runners:
     """More variations on the best of all teams. Kinks leave many shallow minima near a good generator."""
-    starts = Starts(arena.classes, arena.start_data, arena.start_noise, rng)
+    starts = starts_for(arena, rng)
     challengers = run_heat(arena, starts.mutants(champion.best, plan.mutants + 1), plan)
     return Runners.cat(
         [champion, improve(arena, starts, challengers, replace(plan, generations=0))[0]], 1

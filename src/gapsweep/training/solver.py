@@ -14,10 +14,11 @@ from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discr
 from gapsweep.core.networks import Generator, shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.search import best_neurons
-from gapsweep.training.arena import Arena, Runners, Sizes
 from gapsweep.training.descent import temperature_for
+from gapsweep.training.linear import LinearArena
 from gapsweep.training.problem import Attempt, Problem, Solution
 from gapsweep.training.race import TEAMS, plan_for, play_off, run_team
+from gapsweep.training.runners import Runners
 from gapsweep.training.staircase import Stairs
 from gapsweep.training.starts import collapsed, on_heaviest_points
 
@@ -113,9 +114,8 @@ def collapse(problem: Problem) -> Attempt:
 
 
 def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
-    classes, sizes = problem.classes, Sizes.of(problem.classes)
-    arena = Arena(problem, sizes)
-    scouting = arena if sizes.for_scouting(classes) == sizes else Arena(problem, sizes.for_scouting(classes))
+    classes, arena = problem.classes, LinearArena(problem)
+    scouting = arena.for_scouting()
     size = min(rule.points.size for rule in (problem.data, problem.noise) if rule)
     plan = plan_for(classes, size).scaled(effort)
     ready_made = [collapsed(classes, problem.lam)[:, None]]

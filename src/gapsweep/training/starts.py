@@ -44,7 +44,7 @@ def on_heaviest_points(problem: Problem) -> Generator:
 class Starts:
     def __init__(self, classes: Classes, data: Points, noise: Points, rng: np.random.Generator) -> None:
         """`data` and `noise` have positive weights, and one row per problem."""
-        self.classes, self.noise, self.rng = classes, noise, rng
+        self.classes, self.data, self.noise, self.rng = classes, data, noise, rng
         self.quantile_map = QuantileMap(data, classes.k)
         pool = candidates(classes.s2, classes.V, classes.k, 1024)
         probes = torch.from_numpy(rng.random((1, 128, classes.k)))
@@ -59,7 +59,7 @@ class Starts:
 
     def fresh(self, count: int) -> Generator:
         """(B, count): networks grown a neuron at a time to map the noise onto the data's quantiles."""
-        targets = self.quantile_map(self.levels(count))
+        targets = self.targets(count)
         pool = self.neurons(max(2, 128 // self.classes.width)).flatten(0, 1)
         units = self.units(pool.expand(len(self.noise), 1, -1, -1))[:, 0, :, :-1]
         w = self.noise.w[..., None]
@@ -78,6 +78,10 @@ class Starts:
             grown = self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
             residual = targets - product(self.units(grown.hidden), grown.output.mT)
         return self.fitted(grown.hidden, targets, 20)
+
+    def targets(self, count: int) -> Tensor:
+        """(B, count, nodes, d): where each start should send each noise point."""
+        return self.quantile_map(self.levels(count))
 
     def levels(self, count: int) -> Tensor:
         """(B, count, nodes, k): the noise's ranks when it is read upwards, downwards or folded.

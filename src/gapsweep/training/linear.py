@@ -1,0 +1,89 @@
+"""Training for objective (7), whose best discriminator is a single neuron."""
+
+import math
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import RAMP
+from gapsweep.core.classes import Classes
+from gapsweep.core.points import pick, preactivations, weighted_sum
+from gapsweep.core.ramps import ramp_peaks
+from gapsweep.core.search import peaks, polish
+from gapsweep.training.arena import Arena, Sizes, Surrogate
+from gapsweep.training.descent import Pass, Slopes
+from gapsweep.training.forward import Forward
+from gapsweep.training.runners import Runners
+
+
+class LinearModel(Surrogate):
+    """r_j = V (P − Q∘G) f_j over the working set, whose data side is constant, and the term −λ Q avg(G)."""
+
+    def evaluate(self, blocks: list[Tensor]) -> Pass:
+        forward, w = Forward(self.inputs, *blocks), self.inputs.w
+        pre = preactivations(self.runners.critics, forward.y.mT)
+        units = self.s1.value(pre)
+        mean = (forward.y.mean(1) * w).sum(1)
+        return Pass(weighted_sum(units, w) * -self.V, -self.lam * mean, (forward, pre, units))
+
+    def derivatives(self, work: tuple[Forward, Tensor, Tensor]) -> Slopes:
+        forward, pre, units = work
+        directions = -self.V * self.runners.critics[..., :-1]
+        return Slopes(forward.along(self.s1.slope(pre, units), directions), forward.of_mean(-self.lam))
+
+
+class LinearArena(Arena):
+    model = LinearModel
+    rough_dtype = torch.float32
+
+    @staticmethod
+    def sizes_for(classes: Classes) -> Sizes:
+        if classes.d > 1:
+            return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
+        if classes.smooth:
+            return Sizes(
+                20, 6, 64, 4, min(64, 8 + 4 * math.ceil(2 * classes.steepness)) if classes.k == 1 else 128
+            )
+        if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
+            return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
+        return Sizes(32, 20, 384, 5, 128)
+
+    def for_scouting(self) -> Arena:
+        """On a line a few fixed critics are enough to tell a good start from a bad one."""
+        classes, sizes = self.classes, self.sizes
+        if classes.d > 1:
+            return self
+        fixed, nodes = (sizes.fixed, sizes.nodes) if classes.smooth else (40, sizes.nodes // 2)
+        return LinearArena(self.problem, Sizes(fixed, 0, fixed, 0, nodes))
+
+    def prepare(self) -> None:
+        self.data_means = self.data.means(self.classes.s1, self.dictionary.neurons)
+
+    def criticise(self, runners: Runners, owner: Tensor) -> Runners:
+        """Score the current generators, and swap the least used critics for the strongest new ones."""
+        s1, V, sizes = self.classes.s1, self.classes.V, self.sizes
+        law = runners.current.push(self.classes.s2, self.noise[owner])
+        difference = self.data[owner] - law
+        scores = self.data_means[owner] - law.means(s1, self.dictionary.neurons)
+        if not sizes.fresh:
+            fresh = runners.critics[:, :0]
+        elif s1 is RAMP and self.classes.d == 1:
+            fresh = ramp_peaks(difference, V, sizes.fresh)
+        else:
+            index = peaks(scores.abs(), self.dictionary, sizes.fresh)
+            signs = scores.gather(1, index).sign()
+            fresh = polish(difference, s1, V, self.dictionary.neurons[index], signs, sizes.polish)
+        used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
+        moving = torch.cat([fresh, pick(runners.critics, used)], 1)
+        means = difference.means(s1, moving)
+        value = V * torch.cat([scores, means], 1).abs().amax(1) - self.lam[owner] * law.centre().mean(1)
+        kept = runners.weights.gather(1, used)
+        return replace(
+            runners,
+            critics=torch.cat([runners.critics[:, : sizes.fixed], moving], 1),
+            residuals=V * torch.cat([scores[:, : sizes.fixed], means], 1),
+            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
+            best=runners.current.where(value < runners.value, runners.best),
+            value=value.fmin(runners.value),
+        )
