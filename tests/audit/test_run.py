@@ -23,7 +23,7 @@ def study(measured):
 def test_false_claims_are_caught_and_proved_ones_are_not(study):
     for claim in ("eq12", "lemma4.1", "lemma4.3", "cor4.6_repaired", "tiny", "halved"):
         assert verdicts(study, claim, n=10000, m=100, lam=1) == {"violated"}, claim
-    assert verdicts(study, PROVED) <= {"holds", "vacuous", "undecided"}
+    assert verdicts(study, PROVED).isdisjoint({"violated", "undefined"})
     assert verdicts(study, ["T1_n", "T2_n", "T3", "T4", "B1", "B2", "B3", "B4", "B5", "B6"], m=100) == {
         "holds"
     }
@@ -81,7 +81,7 @@ def test_terms_add_up_to_their_bound(study):
 def test_a_claim_is_not_applicable_outside_its_hypotheses(measured, change, inapplicable):
     ds = audited(measured.assign_coords(change))
     found = {claim for claim in ds.claim.values if "not_applicable" in verdicts(ds, claim)}
-    assert found == set(inapplicable.replace("*", "_repaired").split())
+    assert found == {"N1_n", "N1_nm", *inapplicable.replace("*", "_repaired").split()}
     assert ds.bound.sel(claim=list(found)).isnull().all()
 
 
@@ -131,7 +131,7 @@ def test_steep_discriminators_need_a_closer_fit_for_the_linear_law(measured):
 
 def test_an_unstarted_study_decides_nothing(measured):
     ds = audited(measured.map(lambda x: x * np.nan).assign_attrs(measured.attrs))
-    assert verdicts(ds, slice(None)) == {"undecided", "undefined", "vacuous"}
+    assert verdicts(ds, slice(None)) == {"undecided", "undefined", "vacuous", "not_applicable"}
     assert ds.rate_n.isnull().all()
 
 

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
+from gapsweep.audit.closed_forms import COMPLEXITIES
 from gapsweep.audit.grid import Grid
 from gapsweep.audit.inventory import CLAIMS
 from gapsweep.audit.options import Constants
 from gapsweep.audit.scope import Scope
-from gapsweep.audit.symbols import COMPLEXITIES, SYMBOLS
+from gapsweep.audit.symbols import SYMBOLS
 
 FUNCTIONS = {
     "sigmoid": special.expit,
@@ -32,9 +33,10 @@ def value(formula, activation="sigmoid", V=1.0, lam=0.0, n=100, m=100, d=1, k=1,
         "m": [m],
         "replicate": [0],
         "width": 8,
+        "objective": "linear",
     }
     ds = xr.Dataset({"d_population": (("activation", "V", "lam"), [[[0.0]]])}, coords)
-    grid = Grid(ds.assign_attrs(data_dim=d, noise_dim=k))
+    grid = Grid(ds.assign_attrs(data_dim=d, noise_dim=k, codes="{}"))
     return Scope(SYMBOLS, grid, 0.05, Constants(**constants)).value(formula).item()
 
 
@@ -46,6 +48,10 @@ def value(formula, activation="sigmoid", V=1.0, lam=0.0, n=100, m=100, d=1, k=1,
         ("B3", 0.167678),
         ("B4", 0.425525),
         ("rademacher_d_lower", 0.116369),
+        ("rademacher_d_plus_lower", 0.159178),
+        ("rademacher_dg_plus_lower", 0.159178),
+        ("rademacher_d_plus_upper", 0.270711),
+        ("rademacher_dg_plus_upper", 0.267678),
     ],
 )
 def test_closed_forms_at_the_reference_point(formula, expected):
@@ -85,6 +91,7 @@ def test_the_limits_enclose_a_complexity_enumerated_over_all_signs(activation, V
     classes = {
         "d": neurons,
         "g": np.c_[neurons, np.ones(8)],
+        "d_plus": np.c_[neurons, np.ones(8)],
         "d_centred": neurons - 0.5,
         "g_centred": neurons - 0.5,
     }
@@ -99,8 +106,8 @@ def test_the_limits_enclose_a_complexity_enumerated_over_all_signs(activation, V
     st.tuples(*[st.sampled_from(list(FUNCTIONS))] * 2).map("/".join),
     st.floats(0.05, 20),
     st.integers(1, 10**6),
-    st.integers(1, 64),
-    st.integers(1, 4),
+    st.sampled_from([1, 2, 64, 1000]),
+    st.sampled_from([1, 2, 4, 64, 1000]),
 )
 def test_limits_are_finite_and_ordered(activation, V, size, d, k):
     room = ", ".join(f"{name}_upper - {name}_lower, {name}_lower" for name in COMPLEXITIES)

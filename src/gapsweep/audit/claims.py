@@ -1,15 +1,13 @@
 """What a claim is: an inequality with named terms, hypotheses, a level and a source."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
-
 from gapsweep.audit.expressions import names_in, parse
 from gapsweep.audit.formulas import check_formula
+from gapsweep.audit.hypotheses import LINEAR, LINEAR_ONLY, Hypothesis
 from gapsweep.audit.options import Side, UserBound
-from gapsweep.audit.scope import Scope
 from gapsweep.audit.targets import TARGETS
 from gapsweep.audit.typeset import join_terms, typeset
 
@@ -17,6 +15,7 @@ TERMS = {
     "data": r"\text{discriminator}",
     "composition": r"\text{composition}",
     "generator": r"\text{generator}",
+    "codes": r"\text{codes}",
     "confidence_n": r"\text{confidence in } n",
     "confidence_m": r"\text{confidence in } m",
     "confidence": r"\text{joint confidence}",
@@ -34,12 +33,6 @@ class Source(StrEnum):
     REPAIR = "repair"
     OURS = "ours"
     USER = "user"
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    text: str
-    is_met: Callable[[Scope], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -81,4 +74,5 @@ def user_claim(name: str, bound: UserBound) -> Claim:
     risk = "delta" if bound.level is None else f"1 - {bound.level}"
     if TARGETS[bound.target].averaged:
         risk = "0"
-    return Claim(name, Source.USER, bound.target, {"formula": bound.formula}, risk=risk, side=bound.side)
+    hypotheses = (LINEAR,) if LINEAR_ONLY & {bound.target, *names_in(parse(bound.formula))} else ()
+    return Claim(name, Source.USER, bound.target, {"formula": bound.formula}, hypotheses, risk, bound.side)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from gapsweep.audit.brackets import Bracket
-from gapsweep.audit.grid import count, mean
+from gapsweep.audit.grid import count, is_built_in, mean
 from gapsweep.audit.scope import Scope
 
 SIGNIFICANCE = 0.01
@@ -28,15 +28,28 @@ def headroom(scope: Scope, name: str) -> np.ndarray:
     return scope.grid[f"{name}_upper"] - scope.grid[name]
 
 
+def for_infogan(scope: Scope, allowance: np.ndarray) -> np.ndarray:
+    return np.where(scope.grid.of_objective(lambda objective: objective.informative) > 0, allowance, 0)
+
+
+def reward_headroom(scope: Scope) -> np.ndarray:
+    """How far a better auxiliary network could lower F(Ĝ). At best it would guess every code exactly."""
+    grid, codes = scope.grid, scope.grid.codes
+    ceiling = np.log(max(codes.categorical, 1)) - codes.guessed * np.log(codes.sd * np.sqrt(2 * np.pi))
+    return for_infogan(scope, grid["lam"] * np.maximum(ceiling - grid["generator_mean"], 0))
+
+
 def excess_risk(scope: Scope) -> Bracket:
     grid, value = scope.grid, scope.grid["excess_risk"]
+    low = value - headroom(scope, "d_population") - reward_headroom(scope)
     high = value + headroom(scope, "fit_distance") + grid["d_population"] - grid["d_population_lower"]
-    return Bracket(np.maximum(value - headroom(scope, "d_population"), 0), value, high)
+    return Bracket(np.maximum(low, 0), value, high)
 
 
 def fitted_gap(scope: Scope) -> Bracket:
-    value = scope.grid["fitted_gap"]
-    return Bracket(value - headroom(scope, "fit_distance"), value, value + headroom(scope, "d_nm"))
+    grid, value = scope.grid, scope.grid["fitted_gap"]
+    low = value - headroom(scope, "fit_distance") - for_infogan(scope, grid["d_nm"] - grid["d_nm_lower"])
+    return Bracket(low, value, value + headroom(scope, "d_nm") + reward_headroom(scope))
 
 
 def suboptimality(scope: Scope) -> Bracket:
@@ -65,15 +78,17 @@ def discriminator_complexity_at_m(scope: Scope) -> Bracket:
     return Bracket(low, np.where(np.isnan(value), low, value), at_size_m.value("rademacher_d_upper"))
 
 
-def is_searched_exactly(scope: Scope, name: str) -> bool:
-    """Whether the attained suprema behind this complexity are the true ones."""
-    return {"d": scope.grid.d == 1, "g": scope.grid.k == 1, "dg": False}[name.split("_")[1]]
+def is_searched_exactly(scope: Scope, name: str) -> np.ndarray:
+    """Where the attained suprema behind this complexity are the true ones."""
+    grid, family = scope.grid, name.split("_")[1]
+    on_a_line = {"d": grid.d == 1, "g": grid.k == 1, "dg": False}[family]
+    return on_a_line & (grid.of_activation(2 if family == "g" else 1, is_built_in) > 0)
 
 
 def sample_complexity(scope: Scope, name: str) -> Bracket:
     """The mean supremum over one replicate's sign vectors."""
     value = scope.grid[f"{name}_sample"]
-    high = value + SEARCH_TOLERANCE if is_searched_exactly(scope, name) else scope.value("2 * V")
+    high = np.where(is_searched_exactly(scope, name), value + SEARCH_TOLERANCE, scope.value("2 * V"))
     return Bracket(value, value, high)
 
 
@@ -98,10 +113,9 @@ def expected_complexity(scope: Scope, name: str) -> Bracket:
     freedom = np.where(replicates > 1, replicates, grid.dataset.attrs["rademacher_draws"]) - 1
     half_width = margin(grid[f"{name}_stderr"], freedom)
     low, high = value - half_width, value + half_width
-    if is_searched_exactly(scope, name):
-        return Bracket(low, value, high + SEARCH_TOLERANCE)
-    # The search may have missed the supremum, so only a theorem can cap it.
-    return Bracket(low, value, np.maximum(high, scope.value(f"{name}_upper")))
+    # Where the search may have missed the supremum, only a theorem can cap it.
+    capped = np.maximum(high, scope.value(f"{name}_upper"))
+    return Bracket(low, value, np.where(is_searched_exactly(scope, name), high + SEARCH_TOLERANCE, capped))
 
 
 def expected_deviation(scope: Scope, name: str) -> Bracket:

@@ -16,9 +16,6 @@ from gapsweep.audit.expressions import (
     parse,
 )
 from gapsweep.audit.symbols import SYMBOLS
-from gapsweep.audit.targets import TARGETS
-
-__all__ = ["TARGETS", "check_formula"]
 
 MAX_CHARACTERS = 1000
 MAX_DEPTH = 60

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gapsweep.core.activations import Activation, activation_pair
+from gapsweep.core.activations import ACTIVATIONS, Activation, activation_pair
+from gapsweep.core.objectives import objective_named
+from gapsweep.core.setting import Codes
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,6 +27,7 @@ class Grid:
         self.cell_shape = tuple(dataset.sizes[dim] for dim in self.cell_dims)
         self.d = int(dataset.attrs["data_dim"])
         self.k = int(dataset.attrs["noise_dim"])
+        self.codes = Codes(**json.loads(dataset.attrs["codes"]))
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.aligned(self.dataset[name].variable).astype(float, copy=False)
@@ -31,14 +35,23 @@ class Grid:
     def aligned(self, variable: xr.Variable) -> np.ndarray:
         return variable.set_dims({dim: variable.sizes.get(dim, 1) for dim in self.dims}).values
 
+    def over(self, labels: str, function: Callable[..., float], axes: tuple[str, ...]) -> np.ndarray:
+        """function(label, *axes) over a coordinate of names and the named numeric axes."""
+        names = self.aligned(self.dataset[labels].variable)
+        return np.vectorize(function, otypes=[float])(names, *(self[axis] for axis in axes))
+
     def tabulate(self, function: Callable[..., float], *axes: str) -> np.ndarray:
         """function(s1, s2, *axes) over the activations and the named axes."""
+        return self.over("activation", lambda name, *values: function(*activation_pair(name), *values), axes)
 
-        def entry(activation: str, *values: float) -> float:
-            return function(*activation_pair(activation), *values)
+    def of_objective(self, function: Callable[..., float], *axes: str) -> np.ndarray:
+        """function(objective, *axes) over the objectives and the named axes."""
+        return self.over("objective", lambda name, *values: function(objective_named(name), *values), axes)
 
-        activations = self.aligned(self.dataset["activation"].variable)
-        return np.vectorize(entry, otypes=[float])(activations, *(self[axis] for axis in axes))
+    @property
+    def linear(self) -> np.ndarray:
+        """Where the objective is (7)."""
+        return self.of_objective(lambda objective: objective.linear) > 0
 
     def of_activation(self, layer: int, attribute: Callable[[Activation], float]) -> np.ndarray:
         """A property of the discriminator's activation (layer 1) or the generator's (layer 2)."""
@@ -48,6 +61,11 @@ class Grid:
         """The array at full size over `dims`, which must include every axis on which it varies."""
         shape = tuple(self.dataset.sizes[dim] if dim in dims else 1 for dim in self.dims)
         return np.broadcast_to(array, shape).reshape([self.dataset.sizes[dim] for dim in dims])
+
+
+def is_built_in(activation: Activation) -> bool:
+    """A user's activation may borrow a built-in one's name, but not what is proved about it."""
+    return ACTIVATIONS.get(activation.name) is activation
 
 
 def count(values: np.ndarray) -> np.ndarray:

@@ -2,37 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
-import numpy as np
-
-from gapsweep.audit.claims import Claim, Hypothesis, Source, user_claim
+from gapsweep.audit.claims import Claim, Source, user_claim
+from gapsweep.audit.closed_forms import CLOSED_FORMS
+from gapsweep.audit.hypotheses import (
+    COUNTABLE,
+    LARGE_M,
+    LARGE_N,
+    LARGE_V,
+    LINEAR,
+    LIPSCHITZ_1,
+    LIPSCHITZ_2,
+    LIPSCHITZ_CURVES,
+    MONOTONE_1,
+    MONOTONE_2,
+    NON_LINEAR,
+    SCALAR_DATA,
+    UNIT_1,
+    UNIT_2,
+    Hypothesis,
+)
 from gapsweep.audit.options import UserBound
-from gapsweep.audit.symbols import CLOSED_FORMS
-
-
-def at_least(text: str, formula: str, minimum: str) -> Hypothesis:
-    return Hypothesis(text, lambda scope: scope.value(formula) >= scope.value(minimum))
-
-
-def finite(text: str, name: str) -> Hypothesis:
-    return Hypothesis(text, lambda scope: np.isfinite(scope.value(name)))
-
-
-def non_decreasing(layer: int) -> Hypothesis:
-    return Hypothesis(
-        f"s{layer} non-decreasing", lambda scope: scope.grid.of_activation(layer, lambda s: s.monotone) > 0
-    )
-
-
-UNIT_1, UNIT_2 = (at_least(f"s{layer} 1-Lipschitz", "1", f"L{layer}") for layer in (1, 2))
-LIPSCHITZ_1, LIPSCHITZ_2 = (finite(f"s{layer} Lipschitz", f"L{layer}") for layer in (1, 2))
-MONOTONE_1, MONOTONE_2 = non_decreasing(1), non_decreasing(2)
-LARGE_V = at_least("V ≥ 1", "V", "1")
-LARGE_N = at_least("n ≥ e(d+1)", "n", "e * (d + 1)")
-LARGE_M = at_least("m ≥ e(k+1)", "m", "e * (k + 1)")
-SCALAR_DATA = at_least("d = 1", "1", "d")
-COUNTABLE = finite("s2 step or ramp, or at k = 1 sigmoid or tanh", "log_Pi")
 
 MASSART = "4 * V**2 * sqrt(2 * log_card_d) / n"
 ENTROPY = "C1 * V**3 * log(2 * n + 2) / sqrt(n)"
@@ -47,8 +37,8 @@ def ours(title: str, target: str, *hypotheses: Hypothesis, risk: str = "0", **te
     return Claim(title, Source.OURS, target, terms, hypotheses, risk)
 
 
-def corrected(title: str, target: str, *hypotheses: Hypothesis, **terms: str) -> Claim:
-    """A line of the corrected theorem that bounds an absolute value."""
+def two_sided(title: str, target: str, *hypotheses: Hypothesis, **terms: str) -> Claim:
+    """One of our bounds on a gap's absolute value."""
     return Claim(title, Source.OURS, target, terms, hypotheses, "delta", "both")
 
 
@@ -56,9 +46,15 @@ def floor(title: str, target: str, formula: str) -> Claim:
     return Claim(title, Source.OURS, target, {"data": formula}, side="lower")
 
 
-# The corollaries name no level, so they take the theorem's.
-theorem = partial(printed, risk="2 * delta")
-step = partial(printed, risk="delta")
+def theorem(title: str, target: str, *hypotheses: Hypothesis, **terms: str) -> Claim:
+    """One of the paper's bounds on a gap. The corollaries name no level, so they take Theorem 3.1's."""
+    return printed(title, target, LINEAR, *hypotheses, risk="2 * delta", **terms)
+
+
+def step(number: int, target: str, *hypotheses: Hypothesis, **terms: str) -> Claim:
+    """One concentration step in the proof of Theorem 3.1."""
+    return printed(f"Equation ({number})", target, *hypotheses, risk="delta", **terms)
+
 
 PAPER = {
     "eq12": theorem(
@@ -74,13 +70,14 @@ PAPER = {
     "eq14": printed(
         "Equation (14)",
         "gap_nm",
+        LINEAR,
         data="deviation_x",
         composition="-deviation_dg",
         generator="-lam * deviation_g",
     ),
-    "eq15": step("Equation (15)", "deviation_x", data="2 * rademacher_d", confidence_n=DATA_TAIL),
-    "eq16": step("Equation (16)", "deviation_dg", composition="2 * rademacher_dg", confidence_m=NOISE_TAIL),
-    "eq17": step("Equation (17)", "deviation_g", data="2 * rademacher_d_at_m", confidence_m=NOISE_TAIL),
+    "eq15": step(15, "deviation_x", data="2 * rademacher_d", confidence_n=DATA_TAIL),
+    "eq16": step(16, "deviation_dg", LINEAR, composition="2 * rademacher_dg", confidence_m=NOISE_TAIL),
+    "eq17": step(17, "deviation_g", LINEAR, data="2 * rademacher_d_at_m", confidence_m=NOISE_TAIL),
     "lemma4.1": printed("Lemma 4.1 (23)", "rademacher_d", UNIT_1, data=MASSART),
     "lemma4.2": printed("Lemma 4.2 (24)", "rademacher_d", UNIT_1, LARGE_V, data=ENTROPY),
     "lemma4.3": printed(
@@ -151,21 +148,23 @@ REPAIRS = {
 }
 
 OURS = {
-    "T1_n": corrected("[T1] for gap (11)", "gap_n", data="rademacher_d", confidence_n="B_x * t_n"),
-    "T1_nm": corrected(
+    "T1_n": two_sided("[T1] for gap (11)", "gap_n", LINEAR, data="rademacher_d", confidence_n="B_x * t_n"),
+    "T1_nm": two_sided(
         "[T1] for gap (10)",
         "gap_nm",
+        LINEAR,
         data="rademacher_d",
         composition="rademacher_dg",
         generator="lam * rademacher_g",
         confidence="T",
     ),
-    "T2_n": corrected(
-        "[T2] for gap (11)", "gap_n", data="rademacher_d_sample", confidence_n="B_x_sampled * t_n"
+    "T2_n": two_sided(
+        "[T2] for gap (11)", "gap_n", LINEAR, data="rademacher_d_sample", confidence_n="B_x_sampled * t_n"
     ),
-    "T2_nm": corrected(
+    "T2_nm": two_sided(
         "[T2] for gap (10)",
         "gap_nm",
+        LINEAR,
         data="rademacher_d_sample",
         composition="rademacher_dg_sample",
         generator="lam * rademacher_g_sample",
@@ -174,6 +173,7 @@ OURS = {
     "T3": ours(
         "[T3] excess risk",
         "excess_risk",
+        LINEAR,
         risk="delta",
         data="2 * rademacher_d",
         composition="2 * rademacher_dg",
@@ -181,20 +181,37 @@ OURS = {
         confidence="2 * T",
         solver="epsilon",
     ),
-    "T4": corrected(
+    "T4": two_sided(
         "[T4] in one dimension",
         "gap_n",
-        SCALAR_DATA,
-        MONOTONE_1,
+        *(LINEAR, SCALAR_DATA, MONOTONE_1),
         confidence_n="V * sqrt(log(2 / delta) / (2 * n))",
     ),
     "T5": ours(
         "[T5] at the population generator",
         "gap_nm",
+        LINEAR,
         risk="delta",
         data="rademacher_d",
         composition="rademacher_fixed_g_upper",
         confidence="T",
+    ),
+    "N1_n": two_sided(
+        "[N1] for gap (11)",
+        "gap_n",
+        *(NON_LINEAR, LIPSCHITZ_CURVES),
+        data="ell_alpha * rademacher_d_plus",
+        confidence_n="B_x_objective * sqrt(log(2 / delta) / (2 * n))",
+    ),
+    "N1_nm": two_sided(
+        "[N1] for gap (10)",
+        "gap_nm",
+        *(NON_LINEAR, LIPSCHITZ_CURVES),
+        data="ell_alpha * rademacher_d_plus",
+        composition="ell_beta * rademacher_dg_plus",
+        generator="lam * ell_gamma * rademacher_g",
+        codes="lam * A_codes * rademacher_dg_plus",
+        confidence="T_objective",
     ),
     "B1": ours("[B1] Lipschitz discriminators", "rademacher_d", LIPSCHITZ_1, data=CLOSED_FORMS["B1"]),
     "B2": ours("[B2] Lipschitz generators", "rademacher_g", LIPSCHITZ_2, generator=CLOSED_FORMS["B2"]),

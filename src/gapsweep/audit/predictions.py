@@ -1,4 +1,4 @@
-"""The limit laws [L6] and [L9] for the gap, in the cells where they apply."""
+"""The limit laws [L6] and [L9] for the gap of objective (7), in the cells where they apply."""
 
 import numpy as np
 
@@ -18,10 +18,10 @@ def predict(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     amplification = scope.value("max(1, min(L1, 1) * V**2)")
     approximation = amplification * np.abs(grid["d_population"] + lam * grid["data_mean_population"])
     cancellable = (lam > 0) & (lam <= np.minimum(1, scope.value("L1 * V**2")))
-    linear = (
+    matched = (
         np.isfinite(scope.value("L1 + L2")) & cancellable & (approximation <= APPROXIMATION_SHARE * signal)
     )
 
-    cases = [collapsed, linear]
+    cases = [grid.linear & collapsed, grid.linear & matched]
     spread = np.select(cases, [grid["collapse_sd"], signal], np.nan)
     return np.select(cases, ["L6", "L9"], ""), spread / np.sqrt(scope.value("n"))

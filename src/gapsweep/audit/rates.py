@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gapsweep.audit.closed_forms import COMPLEXITIES
 from gapsweep.audit.exponents import fit_exponents
 from gapsweep.audit.grid import Grid, mean, median
-from gapsweep.audit.symbols import COMPLEXITIES
 
 RESOLUTION = 10
 """A cell is resolved when its rms is this many times its median solver error."""

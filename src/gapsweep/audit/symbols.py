@@ -1,4 +1,4 @@
-"""Every name that a formula may use, the closed-form complexities among them."""
+"""Every name that a formula may use."""
 
 import math
 from functools import partial
@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 
 from gapsweep.audit import counting, evidence
+from gapsweep.audit.closed_forms import COMPLEXITY_SYMBOLS
+from gapsweep.audit.objective_constants import OBJECTIVE_CONSTANTS
 from gapsweep.audit.scope import Scope, Symbol
 
 
@@ -58,9 +60,9 @@ def patterns(layer: int, size: str, dim: str) -> Symbol:
 
 
 def log_composition_patterns(scope: Scope) -> np.ndarray:
-    d, k = scope.grid.d, scope.grid.k
+    k = scope.grid.k
     return scope.grid.tabulate(
-        lambda s1, s2, m, width: counting.log_composition_patterns(s1, s2, m, d * int(width), k), "m", "width"
+        lambda s1, s2, m, width: counting.log_composition_patterns(s1, s2, m, int(width), k), "m", "width"
     )
 
 
@@ -98,7 +100,7 @@ SETTINGS = {
     **axis("lam", r"\lambda", "weight of the regulariser"),
     **axis("width", "H", "hidden units of the generator"),
     "d": Symbol("d", "dimension of the data", lambda scope: scope.grid.d),
-    "k": Symbol("k", "dimension of the noise", lambda scope: scope.grid.k),
+    "k": Symbol("k", "dimension of the noise, with any codes", lambda scope: scope.grid.k),
     "delta": Symbol(r"\delta", "failure probability", lambda scope: scope.delta),
     "draws": Symbol(
         "K", "sign vectors per replicate", lambda scope: scope.grid.dataset.attrs["rademacher_draws"]
@@ -151,86 +153,12 @@ SHORTHANDS = {
     ),
 }
 
-# Each is infinite where its hypotheses fail, so a minimum over them picks the best that applies.
-CLOSED_FORMS = {
-    "B1": "2 * V / sqrt(n) * (s1_zero + contraction1 * L1 * V * kappa_d)",
-    "B2": "2 * V / sqrt(m) * (1 + contraction2 * L2 * V * kappa_k)",
-    "B3": "2 * V * s1_zero / sqrt(m)"
-    " + contraction1 * L1 * V**2 * (rademacher_g_upper + 2 * max(0, 1 - V) / sqrt(m))",
-    "B4": "V * (1 + sqrt(2 * log_N_nd)) / sqrt(n)",
-    "B5": "V * (1 + sqrt(2 * log_N_mk)) / sqrt(m)",
-    "B6": "V * (1 + sqrt(2 * log_Pi)) / sqrt(m)",
-}
-
-CLASSES = {
-    "d": ("n", r"\mathcal{D}"),
-    "g": ("m", r"\mathcal{G}"),
-    "dg": ("m", r"\mathcal{D}\circ\mathcal{G}"),
-}
-CLASS_NAMES = {"d": "discriminators", "g": "generators", "dg": "compositions"}
-
-# Constant functions give the lower limits. Centring at 1/2 turns a closed form's s(0) into |s(0) - 1/2|.
-LIMITS = {
-    "d": ("2 * V * s1_max * walk_n / n", "min(2 * V, B1, B4)"),
-    "g": ("2 * V * walk_m / m", "min(2 * V, B2, B5)"),
-    "dg": ("2 * V * s1_max * walk_m / m", "min(2 * V, B3, B6)"),
-    "d_centred": (
-        "2 * V * max(s1_max - 1 / 2, 1 / 2 - s1_zero) * walk_n / n",
-        "min(V, B1 - 2 * V * (s1_zero - abs(s1_zero - 1 / 2)) / sqrt(n), B4 - V / sqrt(n))",
-    ),
-    "g_centred": (
-        "2 * V * max(s2_max - 1 / 2, 1 / 2 - s2_zero) * walk_m / m",
-        "min(V, B2 - 2 * V * (1 - abs(s2_zero - 1 / 2)) / sqrt(m), B5 - V / sqrt(m))",
-    ),
-    "dg_centred": (
-        "2 * V * max(s1_max - 1 / 2, 1 / 2 - s1_zero) * walk_m / m",
-        "min(V, B3 - 2 * V * (s1_zero - abs(s1_zero - 1 / 2)) / sqrt(m), B6 - V / sqrt(m))",
-    ),
-}
-COMPLEXITIES = tuple(f"rademacher_{kind}" for kind in LIMITS)
-
-
-def of_complexity(kind: str) -> dict[str, Symbol]:
-    name, (family, _, centred) = f"rademacher_{kind}", kind.partition("_")
-    size, functions = CLASSES[family]
-    argument = f"_{size}({functions})"
-    if centred:
-        argument = argument.replace("}", r"}^{\circ}", 1)
-    meaning = f"Rademacher complexity (22) of the {centred + ' ' if centred else ''}{CLASS_NAMES[family]}"
-    return {
-        name: Symbol(f"R{argument}", meaning, partial(evidence.complexity, name=name), measured=True),
-        f"{name}_sample": Symbol(
-            rf"\hat{{R}}{argument}",
-            f"{meaning}, on one sample",
-            partial(evidence.sample_complexity, name=name),
-            measured=True,
-        ),
-        f"{name}_lower": Symbol(
-            f"R^{{-}}{argument}", f"proved lower limit on the {meaning}", LIMITS[kind][0]
-        ),
-        f"{name}_upper": Symbol(
-            f"R^{{+}}{argument}", f"proved upper limit on the {meaning}", LIMITS[kind][1]
-        ),
-    }
-
 
 def deviation(name: str, latex: str, meaning: str) -> dict[str, Symbol]:
     return {name: Symbol(latex, meaning, partial(evidence.deviation, name=name), measured=True)}
 
 
 MEASUREMENTS = {
-    **{name: symbol for kind in LIMITS for name, symbol in of_complexity(kind).items()},
-    "rademacher_d_at_m": Symbol(
-        r"R_m(\mathcal{D})",
-        "the discriminators' complexity on m points",
-        evidence.discriminator_complexity_at_m,
-    ),
-    "rademacher_fixed_g_upper": Symbol(
-        r"R^{+}_m(\mathcal{D}\circ G^{*})",
-        "proved upper limit on the discriminators' complexity behind one generator",
-        "min(2 * V, 2 * V / sqrt(m) * (s1_zero + contraction1 * L1 * V * max(1, V) * kappa_d),"
-        " V * (1 + sqrt(2 * log_N_md)) / sqrt(m))",
-    ),
     **deviation("deviation_x", r"\Delta_x", "largest deviation of a discriminator's mean over the data"),
     **deviation("deviation_z", r"\Delta_z", "largest deviation of the objective's mean over the noise"),
     **deviation("deviation_dg", r"\sup_D(Q_m-Q)D(G^{*})", "noise deviation at the population generator"),
@@ -250,12 +178,4 @@ MEASUREMENTS = {
     ),
 }
 
-SYMBOLS: dict[str, Symbol] = {
-    **SETTINGS,
-    **SHORTHANDS,
-    **{
-        label: Symbol(rf"[\mathrm{{{label}}}]", f"right side of [{label}]", formula)
-        for label, formula in CLOSED_FORMS.items()
-    },
-    **MEASUREMENTS,
-}
+SYMBOLS: dict[str, Symbol] = SETTINGS | SHORTHANDS | OBJECTIVE_CONSTANTS | COMPLEXITY_SYMBOLS | MEASUREMENTS

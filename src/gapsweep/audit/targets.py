@@ -6,8 +6,9 @@ from functools import partial
 
 from gapsweep.audit import evidence
 from gapsweep.audit.brackets import Bracket
+from gapsweep.audit.closed_forms import COMPLEXITIES
 from gapsweep.audit.scope import Scope
-from gapsweep.audit.symbols import COMPLEXITIES, SYMBOLS
+from gapsweep.audit.symbols import SYMBOLS
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,18 @@ def deviation(name: str, least: str, greatest: str) -> dict[str, Target]:
     return {name: Target(SYMBOLS[name].latex, partial(evidence.deviation, name=name), least, greatest)}
 
 
+def within(latex: str, measure: Callable[[Scope], Bracket], reach: str) -> Target:
+    return Target(latex, measure, f"-({reach})", reach)
+
+
+BOTH_RANGES = "B_x_objective + B_z_objective"
+LARGEST_EXCESS = "ell_beta * V + lam * (2 * V * ell_gamma + B_codes)"
+
 TARGETS: dict[str, Target] = {
-    "gap_nm": Target(r"\mathrm{gap}_{nm}", partial(evidence.gap, sizes="nm"), "-B_x - B_z", "B_x + B_z"),
-    "gap_n": Target(r"\mathrm{gap}_{n}", partial(evidence.gap, sizes="n"), "-B_x", "B_x"),
-    "excess_risk": Target(r"F(\hat{G})-d_I", evidence.excess_risk, "0", "V * (1 + 2 * lam)"),
-    "fitted_gap": Target(r"\hat{F}(\hat{G})-F(\hat{G})", evidence.fitted_gap, "-B_x - B_z", "B_x + B_z"),
+    "gap_nm": within(r"\mathrm{gap}_{nm}", partial(evidence.gap, sizes="nm"), BOTH_RANGES),
+    "gap_n": within(r"\mathrm{gap}_{n}", partial(evidence.gap, sizes="n"), "B_x_objective"),
+    "excess_risk": Target(r"F(\hat{G})-d_I", evidence.excess_risk, "0", LARGEST_EXCESS),
+    "fitted_gap": within(r"\hat{F}(\hat{G})-F(\hat{G})", evidence.fitted_gap, BOTH_RANGES),
     **deviation("deviation_x", "0", "B_x"),
     **deviation("deviation_z", "0", "B_z"),
     **deviation("deviation_dg", "0", "V * min(1, L1 * V * b_G)"),
