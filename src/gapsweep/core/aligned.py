@@ -28,8 +28,14 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     return (padded(left) @ padded(right))[..., : left.shape[-2], : right.shape[-1]]
 
 
+def solve(system: Tensor, wanted: Tensor) -> Tensor:
+    """system⁻¹ wanted. A singular system gives numbers that are not finite, rather than an error."""
+    size, square = system.shape[-1], padded(system)
+    if size % LANES:
+        square.diagonal(dim1=-2, dim2=-1)[..., size:] = 1
+    return torch.linalg.solve_ex(square, padded(wanted)).result[..., :size, : wanted.shape[-1]]
+
+
 def ridge_solve(gram: Tensor, moment: Tensor, ridge: float) -> Tensor:
     """(gram + ridge · I)⁻¹ moment."""
-    system = padded(gram)
-    system = system + ridge * torch.eye(system.shape[-1], dtype=gram.dtype, device=gram.device)
-    return torch.linalg.solve(system, padded(moment))[..., : moment.shape[-2], : moment.shape[-1]]
+    return solve(gram + ridge * torch.eye(gram.shape[-1], dtype=gram.dtype, device=gram.device), moment)

@@ -19,6 +19,8 @@ from gapsweep.core.points import Points
 
 QUANTILES = 2**22
 """A step sees a rule's every jump, so six digits take this many points."""
+NETWORK_QUANTILES = 2**15
+"""A whole network is evaluated many times over, and gets four digits."""
 SOBOL_POINTS = 2**14
 
 
@@ -108,7 +110,9 @@ def population_rule(law: Law, classes: Classes, device: torch.device, seed: int 
         return mixture_rule(law, classes, device, seed)
     fine = as_points(snap(law.quantiles((np.arange(QUANTILES) + 0.5) / QUANTILES)), device)
     if classes.s1 is STEP:
-        return Rule(fine, 2 * classes.V / QUANTILES, 1 / QUANTILES)
+        count = QUANTILES if classes.objective.linear else NETWORK_QUANTILES
+        stride = QUANTILES // count
+        return Rule(Points.uniform(fine.x[:, stride // 2 :: stride]), 2 * classes.V / count, 1 / count)
     cells = classes.cells
     cell = (fine.x[..., 0] * cells).long() + torch.arange(QUANTILES, device=device) * cells // QUANTILES
     slack = centroid_slack(classes) + classes.V**2 * classes.s1.lipschitz / QUANTILES
@@ -176,9 +180,9 @@ def noise_points(classes: Classes, fine: bool) -> int:
     if classes.k > 1:
         return SOBOL_POINTS
     if classes.s2 is STEP:
-        return 1
+        return classes.cells if classes.objective.informative else 1
     if classes.s1 is STEP:
-        return QUANTILES if fine and classes.d == 1 else SOBOL_POINTS
+        return QUANTILES if fine and classes.d == 1 and classes.objective.linear else SOBOL_POINTS
     return classes.cells
 
 

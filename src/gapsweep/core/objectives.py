@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gapsweep.core.activations import sigmoid
@@ -49,10 +49,27 @@ class Objective:
     """Whether α and β are both concave. The Frank-Wolfe gap then bounds the inner maximum's error."""
     informative: bool = False
     """Whether the reward is InfoGAN's L_I instead."""
+    shift: float = 0.0
+    """A constant added to the value."""
 
     @property
     def linear(self) -> bool:
         return self is LINEAR
+
+    @property
+    def floor(self) -> float:
+        """What the discriminator attains with u = 0, and so the inner maximum when the two laws match."""
+        import torch
+
+        zero = torch.zeros(1, dtype=torch.float64)
+        return (self.real.value(zero) + self.generated.value(zero)).item() + self.shift
+
+    @property
+    def rewarded(self) -> bool:
+        return self.informative or self.reward is not ZERO
+
+    def without_reward(self) -> Objective:
+        return replace(self, reward=ZERO, informative=False)
 
 
 def sg(t: float) -> float:
@@ -80,8 +97,10 @@ def goodfellow(name: str, equation: str, reward: Curve, informative: bool = Fals
 def measured(equation: int, phi: str) -> Objective:
     curve, at_half = MEASURING_FUNCTIONS[phi]
     name = ("phi" if equation == 5 else "phi6") + ("" if phi == "ln" else f"/{phi}")
-    level = 1 if equation == 5 else 1 - 2 * at_half
-    return Objective(name, f"({equation}) with φ = {phi}", curve, curve.taken_from(level), curve, False)
+    shift = 0 if equation == 5 else -2 * at_half
+    return Objective(
+        name, f"({equation}) with φ = {phi}", curve, curve.taken_from(1), curve, False, shift=shift
+    )
 
 
 LINEAR = Objective("linear", "(7)", IDENTITY, IDENTITY.mirrored(), IDENTITY, True)
@@ -98,6 +117,10 @@ OBJECTIVES = {
 
 
 def objective_named(name: str) -> Objective:
+    if ":" in str(name):
+        from gapsweep.core.vetting import own_objective  # needs torch
+
+        return own_objective(name.strip())
     key = "/".join(part.strip() for part in str(name).lower().split("/")).removesuffix("/ln")
     if key not in OBJECTIVES:
         raise InputError(f"unknown objective {name!r}: use one of {', '.join(OBJECTIVES)}")

@@ -1,7 +1,6 @@
 """Fits of (8) and (9) on samples, solved a batch at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
@@ -13,9 +12,10 @@ from gapsweep.core.integration import Rule, data_rule, noise_rule
 from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.lower_bounds import Witness
 from gapsweep.core.networks import Generator
+from gapsweep.core.score import Score
 from gapsweep.core.setting import Setting, Task
-from gapsweep.training.population import Rows, as_rows, population_problem
-from gapsweep.training.problem import Problem, Score, Solution
+from gapsweep.training.population import Rows, as_rows, population_problem, searched_apart
+from gapsweep.training.problem import Problem, Solution
 from gapsweep.training.solver import solve
 
 Populations = Mapping[float, Mapping[str, np.ndarray]]
@@ -29,7 +29,11 @@ def split(setting: Setting, tasks: Sequence[Task], device: str) -> list[list[Tas
     """Batches of equal n and m, in which the fits that share a sample lie together."""
     classes, batches = Classes.of(setting), []
     scale = 1 if device == "cpu" else 32
-    for (n, m), group in groupby(sorted(tasks, key=lambda t: (t.n, t.m, t.replicate)), lambda t: (t.n, t.m)):
+
+    def kind(task: Task) -> tuple[int, int, bool]:
+        return task.n, task.m, searched_apart(setting, task.lam)
+
+    for (n, m, _), group in groupby(sorted(tasks, key=lambda task: (kind(task), task.replicate)), kind):
         members = list(group)
         if classes.smooth and classes.scalar:
             n, m = min(n, classes.cells), min(m, classes.cells)
@@ -71,7 +75,9 @@ def fit_batch(
 
     problem = sample_problem(setting, tasks, device)
     warm = Generator(from_populations("start_hidden"), from_populations("start_output"))
-    witness = Witness(from_populations("witness_neurons"), from_populations("witness_weights"))
+    witness = None
+    if problem.classes.objective.linear:
+        witness = Witness(from_populations("witness_neurons"), from_populations("witness_weights"))
     solution = solve(problem, warm, witness, setting.effort, setting.seed)
     on_population = rescore(population_problem(setting, problem.lam), solution, from_populations("value"))
     return as_rows(solution, on_population, problem.lam, data_mean=problem.data.points.centre().mean(1))
@@ -79,16 +85,15 @@ def fit_batch(
 
 def rescore(population: Problem, solution: Solution, optimum: torch.Tensor) -> Score:
     """Score fitted generators on the population, most carefully those that may take its optimum's place."""
-    score = population.score(solution.generator, solution.critics, thorough=False, work=2**11)
     classes = population.classes
+    if not classes.objective.linear:  # A hasty discriminator would flatter every excess risk.
+        return population.score(solution.generator, solution.critics, work=2**11)
+    score = population.score(solution.generator, solution.critics, thorough=False, work=2**11)
     if classes.d == 1 and (classes.s1.lipschitz < np.inf or classes.s2 is classes.s1):
         return score
     (rows,) = torch.where(score.value(population.lam) < optimum + 1e-3 * classes.V)
     if len(rows) and population.worth_refining:
         critics = None if solution.critics is None else solution.critics[rows]
         careful = population[rows].score(solution.generator[rows], critics)
-        parts = ("distance", "distance_upper", "mean")
-        return replace(
-            score, **{p: getattr(score, p).index_copy(0, rows, getattr(careful, p)) for p in parts}
-        )
+        return Score(*(old.index_copy(0, rows, new) for old, new in zip(score, careful, strict=True)))
     return score

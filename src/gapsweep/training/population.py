@@ -7,14 +7,14 @@ import numpy as np
 import torch
 
 from gapsweep.core.classes import Classes
-from gapsweep.core.integration import Rule, generated, population_rule, uniform_points
-from gapsweep.core.networks import Generator
+from gapsweep.core.integration import population_rule
+from gapsweep.core.objectives import objective_named
+from gapsweep.core.score import Score
 from gapsweep.core.setting import Setting
-from gapsweep.training.problem import Problem, Score, Solution
+from gapsweep.training.problem import Problem, Solution
 from gapsweep.training.solver import solve_cold
 
 Rows = dict[str, np.ndarray]
-QUANTILE_LEVELS = 200
 
 
 def population_problem(setting: Setting, lam: torch.Tensor, seed: int = 0) -> Problem:
@@ -24,6 +24,20 @@ def population_problem(setting: Setting, lam: torch.Tensor, seed: int = 0) -> Pr
 
 @torch.inference_mode()
 def solve_populations(setting: Setting, lams: Sequence[float], device: str) -> Rows:
+    groups: dict[bool, list[int]] = {}
+    for index, lam in enumerate(lams):
+        groups.setdefault(searched_apart(setting, lam), []).append(index)
+    parts = [solve_together(setting, [lams[index] for index in group], device) for group in groups.values()]
+    order = np.argsort(np.concatenate(list(groups.values())))
+    return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+
+
+def searched_apart(setting: Setting, lam: float) -> bool:
+    """Whether this λ needs batches of its own: see `Problem.as_searched`."""
+    return lam == 0 and not objective_named(setting.objective).linear
+
+
+def solve_together(setting: Setting, lams: Sequence[float], device: str) -> Rows:
     problem = population_problem(setting, torch.tensor(lams, dtype=torch.float64, device=device))
     effort = setting.effort * (4 if problem.classes.d == 1 else 1)
     solution = solve_cold(problem, effort, setting.seed, 2**20)
@@ -33,15 +47,10 @@ def solve_populations(setting: Setting, lams: Sequence[float], device: str) -> R
         )
         drift = (other_rule.value(problem.lam) - solution.value).abs()
         solution = replace(solution, error=solution.error + 3 * drift)
-    return as_rows(
-        solution,
-        solution.score,
-        problem.lam,
-        start_hidden=solution.teams.hidden,
-        start_output=solution.teams.output,
-        witness_neurons=solution.witness.neurons,
-        witness_weights=solution.witness.weights,
-    )
+    more = {"start_hidden": solution.teams.hidden, "start_output": solution.teams.output}
+    if solution.witness is not None:
+        more |= {"witness_neurons": solution.witness.neurons, "witness_weights": solution.witness.weights}
+    return as_rows(solution, solution.score, problem.lam, **more)
 
 
 def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more: torch.Tensor) -> Rows:
@@ -50,6 +59,8 @@ def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more:
         "lower": solution.lower,
         "upper": solution.upper,
         "error": solution.error,
+        "mean": solution.score.mean,
+        "frank_wolfe_gap": solution.score.distance_gap,
         "hidden": solution.generator.hidden,
         "output": solution.generator.output,
         "population_distance": on_population.distance,
@@ -59,12 +70,3 @@ def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more:
         **more,
     }
     return {name: column.cpu().numpy() for name, column in columns.items()}
-
-
-@torch.inference_mode()
-def generator_quantiles(setting: Setting, hidden: np.ndarray, output: np.ndarray) -> np.ndarray:
-    """The quantiles (B, levels, d) of each coordinate of G(z) at the middles of equal shares."""
-    classes, count = Classes.of(setting), 2**13
-    noise = Rule(uniform_points(classes, torch.device("cpu"), count))
-    y = generated(Generator(torch.tensor(hidden), torch.tensor(output)), classes, noise).points.x
-    return np.quantile(y.numpy(), (np.arange(QUANTILE_LEVELS) + 0.5) / QUANTILE_LEVELS, axis=1).swapaxes(0, 1)

@@ -2,37 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from gapsweep.core.classes import Classes
 from gapsweep.core.distances import STUDY_WORK, distances
-from gapsweep.core.integration import Rule, generated, noise_points
+from gapsweep.core.games.scores import score_game
+from gapsweep.core.integration import Rule, generated, noise_points, uniform_noise
 from gapsweep.core.lower_bounds import Witness
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import chunks
-
-
-@dataclass(frozen=True)
-class Score:
-    distance: Tensor
-    distance_upper: Tensor
-    mean: Tensor
-    """Q avg(G)."""
-    mean_slack: float
-
-    def value(self, lam: Tensor) -> Tensor:
-        return self.distance - lam * self.mean
-
-    def upper(self, lam: Tensor) -> Tensor:
-        return self.distance_upper - lam * (self.mean - self.mean_slack)
+from gapsweep.core.score import Score
 
 
 @dataclass(frozen=True)
 class Problem:
-    """min_G sup_D P D − Q D(G) − λ Q avg(G), for B values of (λ, P, Q). No `noise` means Q is uniform."""
+    """A min-max problem for each of B values of (λ, P, Q). No `noise` means Q is uniform."""
 
     classes: Classes
     lam: Tensor
@@ -61,15 +48,36 @@ class Problem:
         """The true objective of one generator per problem. `seed` picks the Sobol rule when k > 1."""
         classes, parts = self.classes, []
         size = self.noise.points.size if self.noise else noise_points(classes, thorough)
+        scorer = score_linear if classes.objective.linear else score_game
         for rows in chunks(len(self), size * classes.d // 8 + 1, self.lam.device):
-            part = self[rows]
-            law = generated(generator[rows], classes, part.noise, thorough, seed)
-            found = distances(
-                part.data, law, classes.s1, classes.V, None if hints is None else hints[rows], thorough, work
+            part, own_hints = self[rows], None if hints is None else hints[rows]
+            noise = part.noise or uniform_noise(generator[rows], classes, thorough, seed)
+            parts.append(
+                scorer(classes, part.lam, part.data, noise, generator[rows], own_hints, thorough, work)
             )
-            parts.append((found.value, found.upper, law.points.centre().mean(1)))
-        distance, upper, mean = (torch.cat(part) for part in zip(*parts, strict=True))
-        return Score(distance, upper, mean, law.shift)
+        return Score.cat(parts)
+
+    def as_searched(self) -> Problem:
+        """At λ = 0 a reward plays no part, so objectives that differ only in it get the very same search."""
+        if self.classes.objective.linear or self.lam.any():
+            return self
+        return replace(self, classes=replace(self.classes, objective=self.classes.objective.without_reward()))
+
+
+def score_linear(
+    classes: Classes,
+    lam: Tensor,
+    data: Rule,
+    noise: Rule,
+    generator: Generator,
+    hints: Tensor | None,
+    thorough: bool,
+    work: int,
+) -> Score:
+    law, zero = generated(generator, classes, noise), torch.zeros_like(lam)
+    found = distances(data, law, classes.s1, classes.V, hints, thorough, work)
+    mean = law.points.centre().mean(1)
+    return Score(found.value, found.upper, mean, zero + law.shift, zero, zero, zero - torch.inf)
 
 
 @dataclass(frozen=True)
@@ -98,7 +106,7 @@ class Solution:
     error: Tensor
     """An estimate of how far `value` is from the min-max value."""
     critics: Tensor | None
-    witness: Witness
+    witness: Witness | None
 
     @property
     def generator(self) -> Generator:

@@ -27,7 +27,8 @@ class Runners:
     value: Tensor
     """The objective at `best`."""
     networks: Generator | None = None
-    """Whole networks that an objective keeps between rounds: its discriminators, or an auxiliary network."""
+    """(B, S, J): whole networks as critics, where single neurons will not do."""
+    auxiliary: Generator | None = None
 
     def map(self, change: Callable[..., Tensor], *others: Runners) -> Runners:
         def apply(name: str) -> Tensor | Generator | None:

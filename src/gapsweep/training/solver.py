@@ -14,8 +14,10 @@ from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discr
 from gapsweep.core.networks import Generator, shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.search import best_neurons
+from gapsweep.training.concave import ConcaveArena
 from gapsweep.training.descent import temperature_for
 from gapsweep.training.linear import LinearArena
+from gapsweep.training.nonconcave import NonconcaveArena
 from gapsweep.training.problem import Attempt, Problem, Solution
 from gapsweep.training.race import TEAMS, plan_for, play_off, run_team
 from gapsweep.training.runners import Runners
@@ -29,23 +31,29 @@ LADDER = (0.0, 0.15, 0.4, 0.8)
 def solve(
     problem: Problem,
     warm: Generator | None,
-    witness: Witness,
+    witness: Witness | None,
     effort: float,
     seed: int,
     work: int = STUDY_WORK,
 ) -> Solution:
-    """`warm` (B, S) are generators to start from, dealt to the teams in turn."""
+    """`warm` (B, S) are generators to start from, dealt to the teams in turn. Only (7) has a `witness`."""
     classes, lam = problem.classes, problem.lam
-    found = attempt(problem, warm, effort, seed)
+    found = attempt(problem.as_searched(), warm, effort, seed)
     if classes.s1 is STEP and not has_exact_stairs(problem):
         found = rerank(problem, found)
     teams = Generator(shrink_l1(found.teams.hidden, classes.V), shrink_l1(found.teams.output, classes.V))
     score = problem.score(teams[:, 0], found.critics, problem.worth_refining, work)
     value = score.value(lam)
-    mean = problem.data.points.centre().mean(1)
-    lower = found.lower.maximum(from_mean(classes, mean, lam) - lam * problem.data.shift)
-    lower = lower.maximum(witness.lower(classes, problem.data, lam)).minimum(value)
+    lower = found.lower.maximum(score.lower)
+    if witness is not None:
+        mean = problem.data.points.centre().mean(1)
+        lower = lower.maximum(from_mean(classes, mean, lam) - lam * problem.data.shift)
+        lower = lower.maximum(witness.lower(classes, problem.data, lam))
+    lower = lower.minimum(value)
     error = (found.doubt + (value - found.values[:, 0]).abs()).minimum(value - lower)
+    error = error + score.distance_gap + lam * score.mean_gap
+    if classes.d == 1 and not classes.objective.linear:
+        error = error + problem.data.slack
     if problem.noise is None and not classes.scalar:
         other_rule = problem.score(teams[:, 0], found.critics, thorough=False, work=0, seed=1)
         error = error + 3 * (other_rule.value(lam) - value).abs()
@@ -57,24 +65,30 @@ def solve(
 def solve_cold(problem: Problem, effort: float, seed: int, work: int = STUDY_WORK) -> Solution:
     """Solve without warm starts, for problems that share their data and noise and differ in λ."""
     effort *= 8
-    warm = None
+    warm, searched = None, problem.as_searched()
     if not has_exact_stairs(problem):
+        ladder = LADDER if searched.classes.objective.rewarded else LADDER[:1]
         rungs = attempt(
-            replace(problem, lam=problem.lam.new_tensor(LADDER)), None, effort / 2, seed + 1
+            replace(searched, lam=problem.lam.new_tensor(ladder)), None, effort / 2, seed + 1
         ).teams
         # Each team inherits from one team of every rung, so that the teams stay independent.
         stuck = collapsed(problem.classes, problem.lam[:1]).expand(TEAMS)
         warm = Generator.cat([rungs.reshape(-1), stuck]).expand(len(problem), -1)
-    return solve(problem, warm, best_witness(problem.classes, problem.data, problem.lam), effort, seed, work)
+    linear = problem.classes.objective.linear
+    witness = best_witness(problem.classes, problem.data, problem.lam) if linear else None
+    return solve(problem, warm, witness, effort, seed, work)
 
 
 def has_exact_stairs(problem: Problem) -> bool:
-    return problem.classes.scalar and problem.classes.s1 is problem.classes.s2 is STEP
+    classes = problem.classes
+    return classes.objective.linear and classes.scalar and classes.s1 is classes.s2 is STEP
 
 
 def attempt(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
     if has_exact_stairs(problem):
         return climb_stairs(problem, effort, seed)
+    if not problem.classes.objective.linear:
+        return race(problem, warm, effort, seed)
     result = collapse(problem)
     # Where the lower bound meets the collapsed generator's value, there is nothing to train.
     (rows,) = torch.where(result.doubt > 1e-8)
@@ -114,7 +128,10 @@ def collapse(problem: Problem) -> Attempt:
 
 
 def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> Attempt:
-    classes, arena = problem.classes, LinearArena(problem)
+    classes, objective = problem.classes, problem.classes.objective
+    arena = (LinearArena if objective.linear else ConcaveArena if objective.concave else NonconcaveArena)(
+        problem
+    )
     scouting = arena.for_scouting()
     size = min(rule.points.size for rule in (problem.data, problem.noise) if rule)
     plan = plan_for(classes, size).scaled(effort)
@@ -137,7 +154,8 @@ def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> 
         champion = play_off(arena, ranked[:1], plan, np.random.default_rng([seed, TEAMS]))
         doubt = doubt.maximum(ranked.value[:, 0] - champion.value[:, 0])
         ranked = Runners.cat([champion, ranked[1:]], 1)
-    return Attempt(ranked.best, ranked.value, doubt, torch.full_like(doubt, -torch.inf), ranked.critics[:, 0])
+    values = ranked.value + objective.shift
+    return Attempt(ranked.best, values, doubt, torch.full_like(doubt, -torch.inf), ranked.critics[:, 0])
 
 
 def rerank(problem: Problem, found: Attempt) -> Attempt:

@@ -1,0 +1,1 @@
+"""The inner problems of the non-linear objectives, whose best discriminator is a whole network."""

@@ -1,0 +1,88 @@
+"""The best network for a concave payoff, by Frank-Wolfe steps that refit the whole output layer."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import Activation
+from gapsweep.core.aligned import product
+from gapsweep.core.dictionary import Dictionary
+from gapsweep.core.games.interior_point import best_output
+from gapsweep.core.games.payoffs import Network, Payoff, features
+from gapsweep.core.points import pick
+from gapsweep.core.search import LINE_SEARCHES, best_neurons, peaks, polish
+
+
+@dataclass(frozen=True)
+class Response:
+    network: Network
+    value: Tensor
+    """Attained by `network`."""
+
+
+@dataclass(frozen=True)
+class FrankWolfe:
+    """A working set holds `fixed` dictionary neurons, `fresh` new ones, and the most used of the rest."""
+
+    s: Activation
+    V: float
+    dictionary: Dictionary
+    fixed: int
+    fresh: int
+    kept: int
+    polish_steps: int
+    newton_steps: int
+
+    def blank(self, shape: tuple[int, ...], heads: int) -> Network:
+        """Networks that are zero."""
+        neurons = self.dictionary.neurons
+        neurons = neurons[torch.arange(self.fixed + self.fresh + self.kept) % len(neurons)]
+        return Network(neurons.expand(*shape, -1, -1), neurons.new_zeros(*shape, heads, len(neurons) + 1))
+
+    def improve(self, fine: Payoff, coarse: Payoff, network: Network, more: Tensor | None = None) -> Response:
+        """One round. Newton's method sees `coarse`, corrected to have the slope of `fine` at the start."""
+        s = self.s
+        tilt = fine.tilt(fine.heads(s, network))
+        network = self.renewed(network, self.strongest(fine, tilt, network, more))
+        before, units = fine.heads(s, network), features(s, network.hidden, coarse.points.x)
+        offset = fine.moments(s, network.hidden, fine.tilt(before))
+        offset -= product(coarse.tilt(product(network.output, units)), units.mT)
+        output = best_output(coarse, units, offset, self.V, self.newton_steps)
+        after = fine.heads(s, Network(network.hidden, output))
+        # Where the coarse points miss a feature, the full step overshoots.
+        lengths = (1.0, 0.6, 0.3, 0.1, 0.02, 0.0)
+        value, best = torch.stack([fine.value(before.lerp(after, t)) for t in lengths], 1).max(1)
+        output = network.output.lerp(output, output.new_tensor(lengths)[best, None, None])
+        return Response(Network(network.hidden, output), value)
+
+    def strongest(self, payoff: Payoff, tilt: Tensor, network: Network, more: Tensor | None) -> Tensor:
+        """`fresh` neurons at peaks of the tilted mean: `more`, then those near the dictionary or in use."""
+        s, (rows, heads), sets = self.s, tilt.shape[:2], payoff.signed_sets(tilt)
+        found = [] if more is None else [more]
+        if more is None and sets.dim == 1 and s in LINE_SEARCHES:
+            found.append(best_neurons(sets, s, self.V).neurons.reshape(rows, 2 * heads, -1))
+        count = -(-self.fresh // (2 * heads))
+        scores = payoff.moments(s, self.dictionary.neurons.expand(rows, -1, -1), tilt)[..., :-1].flatten(0, 1)
+        index = peaks(scores.abs(), self.dictionary, count)
+        weights = network.output[..., :-1].flatten(0, 1)
+        used = weights.abs().topk(count).indices
+        starts = [self.dictionary.neurons[index], pick(network.hidden.repeat_interleave(heads, 0), used)]
+        signs = torch.stack([scores.gather(1, index), weights.gather(1, used)], 2).flatten(1).sign()
+        polished = polish(sets, s, self.V, torch.stack(starts, 2).flatten(1, 2), signs, self.polish_steps)
+        found.append(polished.unflatten(0, (rows, heads)).transpose(1, 2).flatten(1, 2))
+        return torch.cat(found, 1)[:, : self.fresh]
+
+    def renewed(self, network: Network, fresh: Tensor) -> Network:
+        """The network with `fresh` neurons, as yet unused, in place of its least used ones."""
+        hidden, output, fixed = network.hidden, network.output, self.fixed
+        used = output[..., fixed:-1].abs().sum(1).topk(self.kept).indices + fixed
+        parts = [
+            output[..., :fixed],
+            output.new_zeros(*output.shape[:2], self.fresh),
+            pick(output.mT, used).mT,
+        ]
+        return Network(
+            torch.cat([hidden[:, :fixed], fresh, pick(hidden, used)], 1),
+            torch.cat([*parts, output[..., -1:]], 2),
+        )

@@ -1,0 +1,90 @@
+"""Discriminators for a payoff that is not concave: many small networks, each climbing to a local maximum."""
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import STEP, Activation
+from gapsweep.core.games.payoffs import Contest, Network
+from gapsweep.core.networks import onto_sphere, project_l1
+from gapsweep.core.points import chunks, pick, preactivations, weighted_sum, with_ones
+from gapsweep.core.search import ascend
+from gapsweep.core.stand_ins import stand_in
+
+
+def select(networks: Network, index: Tensor) -> Network:
+    """Some (B, S) of the networks (B, C)."""
+    return Network(pick(networks.hidden, index), pick(networks.output, index))
+
+
+def heights(s: Activation, networks: Network, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The preactivations and units (B, C, K, N), and values (B, C, N), of one-headed networks (B, C)."""
+    pre = preactivations(networks.hidden.flatten(1, 2), x).unflatten(1, networks.hidden.shape[1:3])
+    units = s.value(pre)
+    return pre, units, (networks.output[:, :, 0, :-1, None] * units).sum(2) + networks.output[..., -1]
+
+
+def pieces(contest: Contest, networks: Network) -> list[tuple[slice, Contest]]:
+    """The contest cut into groups of problems and stretches of points that fit the cache."""
+    points, count, found = contest.points, networks.hidden.shape[1:3].numel(), []
+    for part in chunks(points.size, count, points.x.device):
+        x, w, real = points.x[:, part], points.w[:, part], max(0, contest.real - part.start)
+        for rows in chunks(len(points), count * x.shape[1], x.device):
+            found.append((rows, Contest(type(points)(x[rows], w[rows]), contest.objective, real)))
+    return found
+
+
+def payoffs(contest: Contest, s: Activation, networks: Network) -> Tensor:
+    """(B, C)."""
+    total = networks.output.new_zeros(networks.output.shape[:2])
+    for rows, piece in pieces(contest, networks):
+        total[rows] += weighted_sum(
+            piece.terms(heights(s, networks[rows], piece.points.x)[2]), piece.points.w
+        )
+    return total
+
+
+def around(leads: Tensor, signs: Tensor, others: Tensor, V: float) -> Network:
+    """Two networks for each lead (B, A, d+1): alone, and less its mirror image, which centres it.
+
+    The `others` (B, K, d+1) wait at weight zero. The result is (B, 2A) networks of K + 2 neurons.
+    """
+    spare = others[:, None].expand(-1, leads.shape[1], -1, -1)
+    hidden = torch.cat([leads[:, :, None], -leads[:, :, None], spare], 2)
+    output = leads.new_zeros(len(leads), 2, leads.shape[1], 1, hidden.shape[2] + 1)
+    output[..., 0, :2] = V * signs[:, None, :, None] * leads.new_tensor([[[1, 0]], [[0.5, -0.5]]])
+    return Network(hidden.repeat(1, 2, 1, 1), output.flatten(1, 2))
+
+
+def climb(contest: Contest, s: Activation, V: float, networks: Network, steps: int) -> Network:
+    """Joint ascent over both layers of each of the networks (B, C)."""
+    guide, shape, parts = stand_in(s, V), networks.hidden.shape[2:], pieces(contest, networks)
+
+    def pack(networks: Network) -> Tensor:
+        return torch.cat([networks.hidden.flatten(2), networks.output.flatten(2)], 2)
+
+    def unpack(flat: Tensor) -> Network:
+        return Network(flat[..., : shape.numel()].unflatten(2, shape), flat[..., None, shape.numel() :])
+
+    def objective(flat: Tensor) -> tuple[Tensor, Tensor]:
+        value, gradient = flat.new_zeros(flat.shape[:2]), torch.zeros_like(flat)
+        for rows, piece in parts:
+            trial = unpack(flat[rows])
+            pre, units, u = heights(guide, trial, piece.points.x)
+            tilt = piece.tilt(u)[:, :, None]
+            by_neuron = (guide.slope(pre, units) * tilt).flatten(1, 2) @ with_ones(piece.points.x)
+            by_output = torch.cat([(units * tilt).sum(3), tilt.sum(3)], 2)
+            by_hidden = by_neuron.view_as(trial.hidden) * trial.output[:, :, 0, :-1, None]
+            gradient[rows] += pack(Network(by_hidden, by_output[:, :, None]))
+            value[rows] += weighted_sum(piece.terms(u), piece.points.w)
+        return value, gradient
+
+    def project(flat: Tensor) -> Tensor:
+        trial = unpack(flat)
+        return pack(
+            Network((onto_sphere if s is STEP else project_l1)(trial.hidden, V), project_l1(trial.output, V))
+        )
+
+    climbed = unpack(ascend(objective, project, pack(networks), V / 16, steps)[0])
+    if s is STEP:  # Its stand-in can mislead.
+        return climbed.where(payoffs(contest, s, climbed) > payoffs(contest, s, networks), networks)
+    return climbed

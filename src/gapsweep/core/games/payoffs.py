@@ -1,0 +1,107 @@
+"""What a network is paid on a set of points: Σ_i w_i ℓ_i(u(x_i))."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.activations import Activation
+from gapsweep.core.aligned import product
+from gapsweep.core.networks import Generator
+from gapsweep.core.objectives import Curve, Objective
+from gapsweep.core.points import Points, chunks, preactivations
+
+Network = Generator
+"""A network of 𝒟⁺ has a generator's shape: hidden (B, J, d+1), and output (B, H, J+1) for its H heads."""
+
+
+@dataclass(frozen=True)
+class Payoff(ABC):
+    """Each method takes the heads' values u, (B, H, N)."""
+
+    points: Points
+
+    @abstractmethod
+    def terms(self, u: Tensor) -> Tensor:
+        """ℓ, as (B, any, N)."""
+
+    @abstractmethod
+    def slopes(self, u: Tensor) -> Tensor:
+        """∂ℓ/∂u, as (B, H, N)."""
+
+    @abstractmethod
+    def stiffness(self, u: Tensor) -> Tensor:
+        """−∂²ℓ/∂u², as (B, H, H, N)."""
+
+    def heads(self, s: Activation, network: Network) -> Tensor:
+        return network.push(s, self.points).x.mT
+
+    def value(self, u: Tensor) -> Tensor:
+        return (self.terms(u).sum(1) * self.points.w).sum(1)
+
+    def tilt(self, u: Tensor) -> Tensor:
+        """The signed weights (B, H, N) under which a neuron's mean is the payoff's slope towards it."""
+        return self.slopes(u) * self.points.w[:, None]
+
+    def signed_sets(self, tilt: Tensor) -> Points:
+        """One set for each problem and head."""
+        return Points(self.points.x.repeat_interleave(tilt.shape[1], 0), tilt.flatten(0, 1))
+
+    def moments(self, s: Activation, neurons: Tensor, tilt: Tensor) -> Tensor:
+        """The tilted means (B, H, J+1) of the neurons (B, J, d+1), then of the constant 1."""
+        x, count = self.points.x, neurons.shape[1]
+        total = tilt.new_zeros(*tilt.shape[:2], count)
+        for part in chunks(self.points.size, count, x.device):
+            for rows in chunks(len(x), count * x[:, part].shape[1], x.device):
+                units = s.value(preactivations(neurons[rows], x[rows, part]))
+                total[rows] += tilt[rows, :, part] @ units.mT
+        return torch.cat([total, tilt.sum(2, keepdim=True)], 2)
+
+
+@dataclass(frozen=True)
+class Contest(Payoff):
+    """P α(u) + P' β(u), with P's `real` points first. Several heads are separate discriminators."""
+
+    objective: Objective
+    real: int
+
+    @staticmethod
+    def between(objective: Objective, data: Points, law: Points) -> Contest:
+        data = data.expand(len(law))
+        return Contest(
+            Points(torch.cat([data.x, law.x], 1), torch.cat([data.w, law.w], 1)), objective, data.size
+        )
+
+    @property
+    def generated(self) -> Points:
+        return Points(self.points.x[:, self.real :], self.points.w[:, self.real :])
+
+    def by_side(self, u: Tensor, function: Callable[[Curve], Callable[[Tensor], Tensor]]) -> Tensor:
+        real, generated = function(self.objective.real), function(self.objective.generated)
+        return torch.cat([real(u[..., : self.real]), generated(u[..., self.real :])], -1)
+
+    def terms(self, u: Tensor) -> Tensor:
+        return self.by_side(u, lambda curve: curve.value)
+
+    def slopes(self, u: Tensor) -> Tensor:
+        return self.by_side(u, lambda curve: curve.slope)
+
+    def stiffness(self, u: Tensor) -> Tensor:
+        return -self.by_side(u, lambda curve: curve.bend)[:, None]
+
+
+def features(s: Activation, neurons: Tensor, x: Tensor) -> Tensor:
+    """The neurons' values and then the constant 1, as (B, J+1, N)."""
+    return torch.nn.functional.pad(s.value(preactivations(neurons, x)), (0, 0, 0, 1), value=1.0)
+
+
+def curvature(payoff: Payoff, u: Tensor, units: Tensor) -> Tensor:
+    """−∂²payoff/∂output², as (B, H·J, H·J), for units (B, J, N)."""
+    rows, heads, count = len(u), u.shape[1], units.shape[1]
+    weighted = (payoff.stiffness(u) * payoff.points.w[:, None, None])[:, :, :, None] * units[:, None, None]
+    blocks = product(weighted.flatten(1, 3), units.mT).reshape(rows, heads, heads, count, count)
+    return blocks.transpose(2, 3).reshape(rows, heads * count, heads * count)

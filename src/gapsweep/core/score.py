@@ -1,0 +1,35 @@
+"""An objective's value at given generators, which is distance − λ · mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Score(NamedTuple):
+    """Each field is (B,)."""
+
+    distance: Tensor
+    """The inner maximum, as attained."""
+    distance_upper: Tensor
+    mean: Tensor
+    """The generator's reward, which for (7) is Q avg(G)."""
+    mean_slack: Tensor
+    distance_gap: Tensor
+    mean_gap: Tensor
+    """The Frank-Wolfe gaps of the discriminator and of the auxiliary network."""
+    lower: Tensor
+    """What the discriminator proves of the min-max value."""
+
+    def value(self, lam: Tensor) -> Tensor:
+        return self.distance - lam * self.mean
+
+    def upper(self, lam: Tensor) -> Tensor:
+        return self.distance_upper - lam * (self.mean - self.mean_slack)
+
+    @staticmethod
+    def cat(scores: Sequence[Score]) -> Score:
+        return Score(*map(torch.cat, zip(*scores, strict=True)))

@@ -1,0 +1,96 @@
+"""Training when the inner problem is not concave. Small whole networks take the place of (7)'s neurons."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.classes import Classes
+from gapsweep.core.games.nonconcave import around, climb, heights, payoffs, select
+from gapsweep.core.games.payoffs import Network
+from gapsweep.core.networks import Generator
+from gapsweep.core.points import weighted_sum
+from gapsweep.core.search import peaks
+from gapsweep.training.arena import Sizes
+from gapsweep.training.descent import Pass, Slopes
+from gapsweep.training.forward import Forward
+from gapsweep.training.rewards import GameArena, GameModel
+from gapsweep.training.runners import Runners
+
+
+class NonconcaveModel(GameModel):
+    """r_c is the payoff of network c, whose data side is constant."""
+
+    two_sided = False
+
+    @property
+    def networks(self) -> Network:
+        assert self.runners.networks is not None
+        return self.runners.networks
+
+    def evaluate(self, blocks: list[Tensor]) -> Pass:
+        forward = Forward(self.inputs, *blocks)
+        pre, units, u = heights(self.s1, self.networks, forward.y.mT)
+        residuals = weighted_sum(self.classes.objective.generated.value(u), self.inputs.w)
+        return Pass(residuals, -self.lam * self.reward(forward), (forward, pre, units, u))
+
+    def derivatives(self, work: tuple[Forward, Tensor, Tensor, Tensor]) -> Slopes:
+        (forward, pre, units, u), networks = work, self.networks
+        rates = self.s1.slope(pre, units) * self.classes.objective.generated.slope(u)[:, :, None]
+        directions = networks.hidden[..., :-1] * networks.output[:, :, 0, :-1, None]
+        by_neuron = forward.along(rates.flatten(1, 2), directions.flatten(1, 2))
+        reward, root = self.reward_slopes(forward)
+        gradient = forward.at_points(-self.lam[:, None, None] * reward).sum(1, keepdim=True)
+        return Slopes(by_neuron.unflatten(1, rates.shape[1:3]).sum(2), gradient, root)
+
+
+class NonconcaveArena(GameArena):
+    model = NonconcaveModel
+
+    @staticmethod
+    def sizes_for(classes: Classes) -> Sizes:
+        if classes.d > 1:
+            return Sizes(48, 16, min(2048, 256 + 64 * classes.d), 12, 64 if classes.k == 1 else 128)
+        if classes.smooth:
+            return Sizes(32, 8, 64, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128)
+        return Sizes(48, 16, 256, 12, 128)
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.floor = self.classes.objective.floor - self.classes.objective.shift
+        leads = self.dictionary.neurons[
+            None, : self.sizes.fixed // 4 + self.sizes.fresh // 2
+        ].repeat_interleave(2, 1)
+        signs = leads.new_tensor([[1, -1]]).repeat(1, leads.shape[1] // 2)
+        networks = around(leads, signs, leads[:, :0], self.classes.V)
+        # The two forms of each lead lie together, so that the fixed networks have both.
+        self.standing = select(
+            networks, torch.arange(2 * leads.shape[1], device=leads.device).view(2, -1).T.reshape(1, -1)
+        )
+
+    def unseen(self, starts: Generator) -> Runners:
+        runners = super().unseen(starts)
+        return replace(runners, networks=self.standing.expand(*runners.value.shape, -1))
+
+    def criticise(self, runners: Runners, owner: Tensor) -> Runners:
+        s1, V, sizes, networks = self.classes.s1, self.classes.V, self.sizes, runners.networks
+        assert networks is not None
+        fine, coarse = self.contests(runners, owner)
+        sets = fine.signed_sets(fine.tilt(torch.zeros_like(fine.points.w)[:, None]))
+        scores = sets.means(s1, self.dictionary.neurons)
+        index = peaks(scores.abs(), self.dictionary, sizes.fresh // 4)
+        leads = self.dictionary.neurons[index]
+        used = runners.weights[:, sizes.fixed :].topk(sizes.fresh).indices + sizes.fixed
+        starts = around(leads, scores.gather(1, index).sign(), leads[:, :0], V)
+        starts = Network.cat([starts, select(networks, used[:, : sizes.fresh // 2])], 1)
+        fresh = climb(fine if fine.points.size <= 1024 else coarse, s1, V, starts, sizes.polish)
+        networks = Network.cat([networks[:, : sizes.fixed], fresh, select(networks, used)], 1)
+        values, kept = payoffs(fine, s1, networks), runners.weights.gather(1, used)
+        runners = replace(
+            runners,
+            networks=networks,
+            critics=networks.hidden[:, :, 0],
+            residuals=values - self.floor,
+            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
+        )
+        return self.ranked(runners, owner, values.amax(1), fine, coarse)

@@ -1,0 +1,115 @@
+"""What the non-linear objectives share in training: the generator's reward, and how it is ranked."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.aligned import LANES, product
+from gapsweep.core.classes import Classes
+from gapsweep.core.games.concave import FrankWolfe
+from gapsweep.core.games.payoffs import Contest, features
+from gapsweep.core.information import Information, head_count
+from gapsweep.core.networks import Generator
+from gapsweep.core.points import Points, preactivations
+from gapsweep.training.arena import Arena, Surrogate
+from gapsweep.training.descent import Slopes
+from gapsweep.training.forward import Forward
+from gapsweep.training.runners import Runners
+
+
+class GameModel(Surrogate):
+    """The auxiliary network stays as it is during a round, and is refitted after it."""
+
+    def reward(self, forward: Forward) -> Tensor:
+        if self.runners.auxiliary is None:
+            return (self.classes.objective.reward.value(forward.y).mean(1) * self.inputs.w).sum(1)
+        network, payoff = self.runners.auxiliary, self.information(forward)
+        return payoff.value(product(network.output, features(self.s1, network.hidden, forward.y.mT)))
+
+    def information(self, forward: Forward) -> Information:
+        return Information(Points(forward.y.mT, self.inputs.w), self.classes.codes, self.inputs.z)
+
+    def reward_slopes(self, forward: Forward) -> tuple[Tensor, Tensor | None]:
+        """The reward's gradient by each output, (R, N, d), and the root of its curvature by the weights."""
+        network = self.runners.auxiliary
+        if network is None:
+            return self.classes.objective.reward.slope(forward.y).mT / self.classes.d, None
+        pre, payoff = preactivations(network.hidden, forward.y.mT), self.information(forward)
+        units = self.s1.value(pre)
+        u = product(network.output[..., :-1], units) + network.output[..., -1:]
+        weighted = network.output[..., :-1, None] * network.hidden[:, None, :, :-1]
+        by_output = product(self.s1.slope(pre, units).mT[:, None], weighted)  # (R, H, N, d)
+        scale = (self.lam[:, None] / self.inputs.w.abs().clamp(min=1e-30)).sqrt()[:, None, :, None]
+        directions = (payoff.root(u)[..., None] * by_output[:, None]).sum(2) * scale
+        root = torch.cat([forward.at_points(row) for row in directions.unbind(1)], 1)
+        return (payoff.slopes(u)[..., None] * by_output).sum(1), root
+
+
+def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
+    """Derivatives by the generator's `size` weights and then by further ones, padded to whole lanes."""
+
+    def beside(left: Tensor, right: Tensor) -> Tensor:
+        return torch.nn.functional.pad(
+            torch.cat([left[..., :size], right], 2), (0, -(size + right.shape[2]) % LANES)
+        )
+
+    assert more.root is not None
+    root = beside(more.root.new_zeros(*more.root.shape[:2], size), more.root)
+    if slopes.root is not None:
+        root = torch.cat(
+            [root, beside(slopes.root, root.new_zeros(*slopes.root.shape[:2], more.root.shape[2]))], 1
+        )
+    return Slopes(beside(slopes.jacobian, more.jacobian), beside(slopes.gradient, more.gradient), root)
+
+
+class GameArena(Arena):
+    def prepare(self) -> None:
+        classes = self.classes
+        self.coarse_data = self.data if classes.d == 1 and classes.s1.smooth else self.start_data
+        fresh = 2 * head_count(classes.codes) + 2
+        self.auxiliary_solver = FrankWolfe(classes.s1, classes.V, self.dictionary, 7, fresh, fresh, 4, 12)
+
+    def unseen(self, starts: Generator) -> Runners:
+        runners = super().unseen(starts)
+        if not self.classes.objective.informative:
+            return runners
+        return replace(
+            runners,
+            auxiliary=self.auxiliary_solver.blank(runners.value.shape, head_count(self.classes.codes)),
+        )
+
+    def enter(self, starts: Generator) -> Runners:
+        """One look from scratch is too hasty to rank by, so its value is forgotten."""
+        looked = super().enter(starts)
+        return self.each(replace(looked, value=looked.value + torch.inf), self.criticise)
+
+    def contests(self, runners: Runners, owner: Tensor) -> tuple[Contest, Contest]:
+        """The game on the working points, and on the coarse ones."""
+        objective, s2 = self.classes.objective, self.classes.s2
+        return (
+            Contest.between(objective, self.data[owner], runners.current.push(s2, self.noise[owner])),
+            Contest.between(objective, self.coarse_data[owner], runners.current.push(s2, self.coarse[owner])),
+        )
+
+    def ranked(
+        self, runners: Runners, owner: Tensor, distance: Tensor, fine: Contest, coarse: Contest
+    ) -> Runners:
+        """The runners with their reward, and so their value, brought up to date."""
+        classes: Classes = self.classes
+        if runners.auxiliary is None:
+            law = fine.generated
+            reward = (classes.objective.reward.value(law.x).mean(2) * law.w).sum(1)
+        else:
+            payoffs = (
+                Information(contest.generated, classes.codes, noise.x[owner])
+                for contest, noise in ((fine, self.noise), (coarse, self.coarse))
+            )
+            found = self.auxiliary_solver.improve(next(payoffs), next(payoffs), runners.auxiliary)
+            runners, reward = replace(runners, auxiliary=found.network), found.value
+        value = distance - self.lam[owner] * reward
+        return replace(
+            runners,
+            best=runners.current.where(value < runners.value, runners.best),
+            value=value.fmin(runners.value),
+        )
