@@ -5,13 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gapsweep.api import distance, fit, rademacher
+    from gapsweep.core.activations import Activation
+    from gapsweep.core.objectives import Curve, Objective
     from gapsweep.study.samples import samples
 
-__all__ = ["distance", "fit", "rademacher", "samples"]
+__all__ = ["Activation", "Curve", "Objective", "distance", "fit", "rademacher", "samples"]
+HOMES = {
+    "Activation": "core.activations",
+    "Curve": "core.objectives",
+    "Objective": "core.objectives",
+    "samples": "study.samples",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that planning and the command line never pay for torch.
     if name not in __all__:
         raise AttributeError(f"module 'gapsweep' has no attribute {name!r}")
-    return getattr(import_module("gapsweep.study.samples" if name == "samples" else "gapsweep.api"), name)
+    return getattr(import_module(f"gapsweep.{HOMES.get(name, 'api')}"), name)

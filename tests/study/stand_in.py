@@ -5,6 +5,7 @@ The pipeline's tests use it to check that each number lands in the right place, 
 
 import numpy as np
 
+from gapsweep.core.objectives import OBJECTIVES
 from gapsweep.study import variables
 from gapsweep.study.aggregate import aggregate
 from gapsweep.study.config import Config
@@ -29,26 +30,38 @@ def value_of(V, lam, n, m, replicate, seed=0):
     return V - lam / 4 + n / 1e3 + m / 1e5 + replicate / 1e7 + seed
 
 
+def offset_of(objective):
+    """What an objective adds to every value."""
+    return 10 * [*OBJECTIVES, objective].index(objective)
+
+
 def rows_of(kind, setting, tasks):
     lam, n, m, replicate = np.array(tasks, float).T
-    value = value_of(setting.V, lam, n, m, replicate, setting.seed)
+    value = value_of(setting.V, lam, n, m, replicate, setting.seed) + offset_of(setting.objective)
 
     def filled(*shape):
         return value.reshape(-1, *[1] * len(shape)) * np.ones(shape)
 
-    if kind in ("population", "fit"):
+    if kind in ("population", "fit", "alternating"):
         distance = value + lam / 4
         rows = {"value": value, "lower": value - 1e-3, "upper": value + 1e-3, "error": 1e-6 + 0 * value}
         rows |= {"population_distance": distance, "population_distance_upper": distance + 1e-3}
         rows |= {"population_mean": 0.25 + 0 * value, "data_mean": n + replicate / 10}
+        rows |= {"mean": value / 2, "frank_wolfe_gap": value / 1e9}
+        if kind == "alternating":
+            excess = 1 / setting.alternation.steps
+            rows |= {
+                "value": value + excess,
+                "population_distance": distance + 3 * excess,
+                "last_loss": -value,
+            }
         width, d, k = setting.width, setting.law.dim, setting.noise_dim
         return rows | {"hidden": filled(width, k + 1), "output": filled(d, width + 1)}
     if kind == "law":
         keys = [*variables.LAW_KEYS, "critical_lam_lower", "critical_lam_upper"]
         return dict.fromkeys(keys, value) | {"critical_lam_exists": (value > 1.5) * 1.0}
     draws = filled(4) + np.arange(4) + replicate[:, None] ** 2
-    stems = [stem for stem, owner in variables.COMPLEXITIES.items() if owner == kind]
-    complexities = {stem + suffix: draws for stem in stems for suffix in ("", "_centred")}
+    complexities = {name: draws for name, owner in variables.COMPLEXITIES.items() if owner == kind}
     return dict.fromkeys(variables.DEVIATIONS.get(kind, ()), value) | complexities
 
 
@@ -62,7 +75,10 @@ class Solver:
             batch = tasks[start : start + BATCH]
             rows = {key: values.copy() for key, values in rows_of(kind, setting, batch).items()}
             self.tamper(kind, batch, rows)
-            self.solved += [(kind, setting.activation, setting.V, setting.width, *task) for task in batch]
+            self.solved += [
+                (kind, setting.activation, setting.V, setting.width, setting.objective, *task)
+                for task in batch
+            ]
             on_batch(batch, rows)
 
     def take(self, kind=None):

@@ -7,7 +7,7 @@ import xarray as xr
 from gapsweep.study.aggregate import aggregate
 from gapsweep.study.publish import open_sweep, write_sweep
 from gapsweep.study.runs import Run
-from tests.study.stand_in import run_all, small, value_of
+from tests.study.stand_in import offset_of, run_all, small, value_of
 
 CELL = ("activation", "V", "lam")
 
@@ -78,10 +78,96 @@ def test_narrower_generators_are_padded_with_idle_neurons(solver):
     assert narrow.hidden_population.values.tolist() == [[2, 2], [2, 2], [0, 0]]
 
 
-def test_an_empty_store_has_every_variable(solver):
-    study, law = small()
+def test_each_objective_has_its_own_numbers(solver):
+    names = ["phi6/sqrt", "linear", "vanilla"]
+    ds = run_all(*small(objective=names, activation=["sigmoid", "step"], data={"dim": 2}))
+    assert all("objective" in array.dims for array in ds.data_vars.values() if "lam" in array.dims)
+    assert "objective" not in ds.rademacher_dg_plus_sample.dims
+    offset = xr.DataArray(list(map(offset_of, names)), dims="objective")
+    for name, n, m, replicate in (
+        ("", ds.n, ds.m, ds.replicate),
+        ("_n", ds.n, 0, ds.replicate),
+        ("_population", 0, 0, 0),
+    ):
+        value = value_of(ds.V, ds.lam, n, m, replicate) + offset
+        assert abs(ds[f"d{name or '_nm'}"] - value).max(skipna=False) < 1e-12
+        assert abs(ds[f"frank_wolfe_gap{name}"] * 1e9 - value).max(skipna=False) < 1e-12
+    assert ds.deviation_z.notnull().any(["lam", "m", "replicate"]).squeeze("V").values.tolist() == 2 * [
+        [False, True, False]
+    ]
+    assert ds.objective_equation.values.tolist() == ["(6) with φ = sqrt", "(7)", "(1)"]
+    assert ds.objective_floor.values == pytest.approx([1 - 2**0.5, 0, -2 * np.log(2)])
+    assert ds.supremum.values.tolist() == [["estimate", "proved", "proved"], ["estimate"] * 3]
+    assert not {"information", "generator_sample", "alternating_value"} & set(ds)
+
+
+def test_the_error_of_alternating_adam_is_split_in_two(solver):
+    ds = run_all(*small(trainer="alternating", alternating={"steps": 100}))
+    gap = value_of(0, 0, ds.n, ds.m, ds.replicate)
+    expected = {
+        "alternating_value": ds.d_nm + 0.01,
+        "alternating_loss": -ds.d_nm,
+        "alternating_excess_risk": gap + 0.03,
+        "optimisation_error": 0.01,
+        "sampling_error": gap + 0.02,
+    }
+    for name, value in expected.items():
+        assert ds[name].dims == ds.d_nm.dims
+        assert abs(ds[name] - value).max(skipna=False) < 1e-12, name
+    assert ds.output_alternating.dims == ds.output.dims
+
+
+def test_only_infogan_has_information_and_code_sweeps(solver):
+    codes = {"categorical": 3, "continuous": 1}
+    ds = run_all(
+        *small(objective=["vanilla", "infogan"], codes=codes, data={"dim": 2}, lam=0.5, width=[2, 3])
+    )
+    assert (ds.attrs["noise_dim"], json.loads(ds.attrs["codes"])) == (6, codes | {"sd": 0.25})
+    assert ds.code.values.tolist() == ["categorical", "continuous 1"]
+    np.testing.assert_array_equal(ds.code_level, [[0, 1, 2, np.nan, np.nan], [0, 0.25, 0.5, 0.75, 1]])
+    assert ds.code_sample.dims[-4:] == ("code", "code_value", "sample", "coordinate")
+    infogan = ds.sel(objective="infogan")
+    assert (infogan.information == infogan.d_nm / 2).all()
+    assert (infogan.information_population == 0.25).all()
+    assert (infogan.code_sample.notnull() == ds.code_level.notnull()).all()
+    assert infogan.data_code.isin([0, 1, 2]).all()
+    assert infogan.auxiliary_output.notnull().all()
+    assert ds.sizes["head"] == 4
+    assert ds.generator_sample.notnull().all()
+    for name in ("information", "information_n", "code_sample", "data_code", "auxiliary_hidden"):
+        assert ds[name].sel(objective="vanilla").isnull().all()
+
+
+def test_a_users_rows_are_stored_only_if_they_are_images(solver, folder):
+    table = np.random.default_rng(0).random((30, 6))
+    np.save("rows.npy", table)
+    private = run_all(*small(data={"file": "rows.npy"}, objective="infogan", lam=0, codes={"categorical": 2}))
+    assert not {"data_sample", "data_code"} & set(private)
+    assert private.attrs["image_shape"] == "null"
+    images = run_all(*small(data={"file": "rows.npy", "shape": [2, 3]}))
+    assert images.attrs["image_shape"] == "[2, 3]"
+    pixels = (table - table.min()) / np.ptp(table)
+    assert abs(images.data_sample.values[:, None] - pixels).max(2).min(1).max() < 1e-9
+
+
+def test_a_thousand_pixels_add_little_beyond_the_weights(solver, folder):
+    np.save("images.npy", np.random.default_rng(0).random((300, 40, 25)))
+    study, law = small(data={"file": "images.npy"}, replicates=1)
+    ds = run_all(study, law)
+    write_sweep(Run.latest(study))
+    weights = sum(ds[name].nbytes for name in ("output", "output_n", "output_population"))
+    assert study.sweep.stat().st_size < weights + 2e6
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"objective": "infogan", "codes": {"categorical": 2}, "trainer": "alternating", "lam": 1}]
+)
+def test_an_empty_store_has_every_variable(solver, changes):
+    study, law = small(**changes)
     empty, full = aggregate(study, law), run_all(study, law)
-    assert dict(empty.sizes) == dict(full.sizes)
+    assert set(empty.sizes.items()) ^ set(full.sizes.items()) <= {
+        (dim, ds.sizes.get(dim)) for ds in (empty, full) for dim in ("auxiliary_neuron", "head_input")
+    }
     assert set(empty.variables) == set(full.variables)
     assert empty.d_nm.isnull().all()
 

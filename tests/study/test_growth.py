@@ -23,6 +23,7 @@ def fits_of(study):
         grid.activation,
         grid.V,
         grid.widths,
+        grid.objectives,
         grid.lam,
         grid.n,
         [0, *grid.m],
@@ -40,6 +41,7 @@ def fits_of(study):
         {"n": [8, 16, 32]},
         {"m": [2, 4]},
         {"width": [4, 8]},
+        {"objective": ["vanilla", "linear", "phi/sqrt"]},
         {"replicates": 5},
     ],
     ids=lambda change: next(iter(change)),
@@ -66,6 +68,7 @@ def test_growing_an_axis_trains_only_the_new_fits(solver, change):
         {"n": [8], "replicates": 2},
         {"width": [8], "objective": ["linear"], "noise_dim": 1},
         {"delta": 0.1, "constants": {"C": 1}, "bounds": {"mine": {"target": "gap_n", "formula": "V"}}},
+        {"objective": " Linear ", "codes": {"sd": 0.25}, "alternating": {"steps": 5}},
         {"device": "auto", "job_minutes": 1},
         {"data": {"distribution": "mixture", "components": [{"weight": 3, "a": 2, "b": [5]}]}},
     ],
@@ -100,7 +103,38 @@ def test_a_new_basis_retrains_everything_and_destroys_nothing(solver, folder, mo
     assert solver.take() == []
 
 
+def test_a_new_objective_measures_nothing_again(solver):
+    run_all(*small())
+    solver.take()
+    run_all(*small(objective=["linear", "log"]))
+    assert {(kind, objective) for kind, _, _, _, objective, *_ in solver.take()} == {
+        ("population", "log"),
+        ("fit", "log"),
+    }
+
+
+def test_the_alternating_trainer_adds_only_its_own_fits_for_each_of_its_settings(solver):
+    before = run_all(*small())
+    solver.take()
+    for steps, new in ((10, 12), (20, 12), (10, 0)):
+        ds = run_all(*small(trainer="alternating", alternating={"steps": steps}))
+        assert [kind for kind, *_ in solver.take()] == ["alternating"] * new
+        np.testing.assert_allclose(ds.optimisation_error, 1 / steps)
+    xr.testing.assert_equal(run_all(*small()), before)
+    assert solver.take() == []
+
+
+@pytest.mark.parametrize("codes", [{"categorical": 2}, {"continuous": 1, "sd": 1}])
+def test_codes_are_part_of_the_basis_even_where_k_stays(codes):
+    first, second = (
+        small(noise_dim=2, codes={"continuous": 1})[0],
+        small(noise_dim=3 - codes.get("categorical", 1), codes=codes)[0],
+    )
+    assert first.noise_dim == second.noise_dim == 3
+    assert first.basis != second.basis
+
+
 def test_the_store_keeps_its_names_from_release_to_release():
     study = dataclasses.replace(small()[0], numerics_version=1)
-    folder = Series("fit", "step/sigmoid", 0.5, 8).folder(study.store)
-    assert folder.as_posix() == "results/study/store/09eae6cab39ee14d/step+sigmoid-V0.5-width8/fit"
+    folder = Series("fit", "step/sigmoid", 0.5, 8, "phi/sqrt").folder(study)
+    assert folder.as_posix() == "results/study/store/ef76991ea8036f03/step+sigmoid-V0.5-width8-phi+sqrt/fit"

@@ -20,6 +20,13 @@ def test_samples_are_those_of_the_seed_size_and_replicate(solver):
         gapsweep.samples(dataset, n=33, m=4, replicate=2)
 
 
+def test_the_codes_follow_the_noise(solver):
+    dataset = run_all(*small(codes={"categorical": 3, "continuous": 1}))
+    _, z = gapsweep.samples(dataset, n=8, m=4, replicate=1)
+    np.testing.assert_array_equal(z, draw_noise(5, 0, 4, 1, 3))
+    assert np.sort(z[:, 2:]).tolist() == 4 * [[0, 0, 1]]
+
+
 def test_a_changed_table_is_never_sampled(solver, folder, monkeypatch):
     table = folder / "table.csv"
     table.write_text("x\n0\n1\n4\n")

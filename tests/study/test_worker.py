@@ -59,7 +59,7 @@ def test_a_failing_fit_is_named_and_costs_no_other(solver, fault, reason):
     solver.take()
     solver.tamper = lambda *_: None
     assert json.loads(run_all(study, law).attrs["failures"]) == []
-    assert solver.take() == [("fit", "sigmoid", 2, 8, 0.5, 8, 4, 1)]
+    assert solver.take() == [("fit", "sigmoid", 2, 8, "linear", 0.5, 8, 4, 1)]
 
 
 def test_a_failing_population_costs_only_its_lambda(solver):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gapsweep.core.plugins import is_plugin, plugin_name
 from gapsweep.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,22 +18,24 @@ if TYPE_CHECKING:
 class Activation:
     """A function s from the reals to [0, 1], with the constants that searches and bounds need."""
 
-    name: str
     value: Callable[[Tensor], Tensor]
     slope: Callable[[Tensor, Tensor], Tensor]
     """s'(t), given t and s(t)."""
-    peak: Callable[[float], float]
-    """The supremum of s on [-V, V]."""
-    at_zero: float
     lipschitz: float
-    odd: bool
-    """Whether s - s(0) is odd."""
-    monotone: bool
     curvature: float = 0.0
     """The supremum of |s''| away from the kinks."""
     kinks: tuple[float, ...] = ()
     strip: float = 0.0
     """s is analytic, with |s| <= 2, wherever |Im t| <= strip."""
+
+    # For a user's activation, the rest is filled in when it is loaded.
+    name: str = ""
+    peak: Callable[[float], float] = lambda V: 1.0
+    """The supremum of s on [-V, V]."""
+    at_zero: float = 0.0
+    odd: bool = False
+    """Whether s - s(0) is odd."""
+    monotone: bool = False
     cubic: float = 0.0
     """η / (V λ³) in the small-λ lower bound [L8]."""
 
@@ -54,7 +57,7 @@ def sigmoid(t: Tensor) -> Tensor:
 def logistic(name: str, gain: float) -> Activation:
     """The activation sg(gain · t)."""
     return Activation(
-        name,
+        name=name,
         value=lambda t: sigmoid(t if gain == 1 else gain * t),
         slope=lambda t, s: s.addcmul(s, s, value=-1) if gain == 1 else s.addcmul(s, s, value=-1).mul_(gain),
         peak=lambda V: 1 / (1 + math.exp(-gain * V)),
@@ -69,7 +72,7 @@ def logistic(name: str, gain: float) -> Activation:
 
 
 RAMP = Activation(
-    "ramp",
+    name="ramp",
     value=lambda t: t.clamp(0, 1),
     slope=lambda t, s: s.frac().sign_(),
     peak=lambda V: min(V, 1.0),
@@ -80,7 +83,7 @@ RAMP = Activation(
     kinks=(0, 1),
 )
 STEP = Activation(
-    "step",
+    name="step",
     value=lambda t: t.sign().clamp_(min=0),
     slope=lambda t, s: t.new_zeros(t.shape),
     peak=lambda V: 1.0,
@@ -91,7 +94,7 @@ STEP = Activation(
     kinks=(0,),
 )
 SINE = Activation(
-    "sine",
+    name="sine",
     value=lambda t: t.sin().add_(1).mul_(0.5),
     slope=lambda t, s: t.cos().mul_(0.5),
     peak=lambda V: (1 + math.sin(min(V, math.pi / 2))) / 2,
@@ -107,12 +110,31 @@ SINE = Activation(
 ACTIVATIONS = {s.name: s for s in (logistic("sigmoid", 1), logistic("tanh", 2), RAMP, SINE, STEP)}
 
 
-def activation_pair(name: str) -> tuple[Activation, Activation]:
-    """The discriminator's s1 and the generator's s2, from "ramp" or "step/sigmoid"."""
-    parts = [part.strip() for part in str(name).lower().split("/")]
-    if len(parts) > 2 or not ACTIVATIONS.keys() >= set(parts):
+def activation_names(name: str) -> tuple[str, str]:
+    """The discriminator's and the generator's, from "ramp" or "step/sigmoid". This imports no plugin."""
+    parts = [plugin_name(part) if is_plugin(part) else part.strip().lower() for part in str(name).split("/")]
+    if len(parts) > 2 or not all(part in ACTIVATIONS or is_plugin(part) for part in parts):
         raise InputError(
-            f"unknown activation {name!r}: use one of {', '.join(ACTIVATIONS)}, "
+            f"unknown activation {name!r}: use one of {', '.join(ACTIVATIONS)}, module:attribute, "
             "or two joined as discriminator/generator, such as step/sigmoid"
         )
-    return ACTIVATIONS[parts[0]], ACTIVATIONS[parts[-1]]
+    if parts[0] == STEP.name and is_plugin(parts[-1]):
+        raise InputError(
+            "a step discriminator's bounds count how often the generator crosses a level, "
+            "which is known for the built-in activations only; choose another discriminator"
+        )
+    return parts[0], parts[-1]
+
+
+def activation_named(name: str) -> Activation:
+    if name in ACTIVATIONS:
+        return ACTIVATIONS[name]
+    from gapsweep.core.vetting import own_activation  # needs torch
+
+    return own_activation(name)
+
+
+def activation_pair(name: str) -> tuple[Activation, Activation]:
+    """The discriminator's s1 and the generator's s2."""
+    first, second = activation_names(name)
+    return activation_named(first), activation_named(second)

@@ -8,45 +8,42 @@ from importlib.metadata import version
 import numpy as np
 import xarray as xr
 
+from gapsweep.core.activations import STEP, activation_pair
 from gapsweep.core.laws import Law
+from gapsweep.core.objectives import objective_named
 from gapsweep.study import variables
 from gapsweep.study.best_generator import best_generators
+from gapsweep.study.exhibits import exhibits
 from gapsweep.study.study import Study
 from gapsweep.study.tables import Table
-from gapsweep.study.work import KINDS, series_of
+from gapsweep.study.work import KINDS, SETTING_AXES
 
-LEVELS = (np.arange(200) + 0.5) / 200
 LIBRARIES = ("gapsweep", "torch", "pytorch-lightning", "snakemake", "numpy", "scipy", "xarray", "netCDF4")
 LEADING_DIMS = ("activation", "V", "lam", "width", "objective", "n", "m", "replicate")
+SAMPLE_FITS = {"": slice(1, None), "_n": 0}
+"""Where the fits of (8) and of (9) lie along m, by the suffix of their variables."""
 Arrays = dict[str, xr.DataArray]
 
 
 def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Dataset:
     config, grid = study.config, study.config.grid
     tables = {kind: Table(study, kind) for kind in KINDS}
+    lam = xr.DataArray(grid.lam, dims="lam")
     arrays = best_generators(study, tables["population"], tables["fit"])
-    arrays |= gaps(tables["fit"], arrays, xr.DataArray(grid.lam, dims="lam"))
-    arrays |= measurements(tables)
-    arrays |= {
-        "generator_quantile": generator_quantiles(study, law, arrays),
-        "data_quantile": xr.DataArray(law.quantiles(LEVELS), dims=("level", "coordinate")),
-        "data_mean_population": xr.DataArray(law.mean),
-        "data_sd_population": xr.DataArray(law.sd),
-    }
-    if grid.objective:
-        arrays = {name: a.expand_dims("objective") if "lam" in a.dims else a for name, a in arrays.items()}
+    arrays |= gaps(tables["fit"], arrays, lam)
+    arrays |= by_objective(study, tables, arrays) | measurements(tables)
+    if config.trainer == "alternating":
+        arrays |= alternating_errors(tables["alternating"], arrays, lam)
+    arrays |= {"data_mean_population": xr.DataArray(law.mean), "data_sd_population": xr.DataArray(law.sd)}
+    shown = exhibits(study, law, arrays["hidden_population"].values, arrays["output_population"].values)
     dataset = xr.Dataset(
-        arrays,
-        coords={
-            "activation": grid.activation,
-            "V": np.array(grid.V, float),
+        arrays | {str(name): array for name, array in shown.data_vars.items()},
+        coords=grid.settings
+        | {
             "lam": np.array(grid.lam, float),
-            "width": grid.widths,
-            "objective": grid.objective or "linear",
             "n": grid.n,
             "m": grid.m,
             "replicate": np.arange(config.replicates),
-            "level": LEVELS,
             "column": ("coordinate", study.data.columns),
         },
         attrs=attributes(study, failures)
@@ -57,40 +54,88 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
             ),
         },
     )
-    dataset = dataset if grid.width else dataset.squeeze("width")
+    dataset = dataset.squeeze([axis for axis in ("width", "objective") if not getattr(grid, axis)])
     for name, variable in dataset.variables.items():
         variable.attrs["long_name"] = variables.long_name(str(name))
     return dataset.transpose(*LEADING_DIMS, ..., missing_dims="ignore")
 
 
+def risk(table: Table, lam: xr.DataArray) -> xr.DataArray:
+    """F(Ĝ), each generator's objective on the population."""
+    return table.get("population_distance") - lam * table.get("population_mean")
+
+
 def gaps(fits: Table, population: Arrays, lam: xr.DataArray) -> Arrays:
     d_population = population["d_population"]
     arrays: Arrays = {}
-    for name, suffix, m in (("nm", "", slice(1, None)), ("n", "_n", 0)):
+    for suffix, m in SAMPLE_FITS.items():
+        name = suffix or "_nm"
         part = {
             key: fits.get(key).isel(m=m) for key in ("value", "lower", "upper", "error", "hidden", "output")
         }
         arrays |= {
-            f"d_{name}": part["value"],
-            f"d_{name}_lower": part["lower"],
-            f"d_{name}_upper": part["upper"],
-            f"gap_{name}": part["value"] - d_population,
+            f"d{name}": part["value"],
+            f"d{name}_lower": part["lower"],
+            f"d{name}_upper": part["upper"],
+            f"gap{name}": part["value"] - d_population,
             f"solver_error{suffix}": part["error"] + population["solver_error_population"],
             f"hidden{suffix}": part["hidden"],
             f"output{suffix}": part["output"],
         }
-    distance, mean = (
-        fits.get(key).isel(m=slice(1, None)) for key in ("population_distance", "population_mean")
-    )
-    risk = distance - lam * mean
+    both = {"m": SAMPLE_FITS[""]}
+    on_population = risk(fits, lam).isel(both)
     return arrays | {
-        "excess_risk": risk - d_population,
-        "fitted_gap": arrays["d_nm"] - risk,
-        "fit_distance": distance,
-        "fit_distance_upper": fits.get("population_distance_upper").isel(m=slice(1, None)),
-        "generator_mean": mean,
+        "excess_risk": on_population - d_population,
+        "fitted_gap": arrays["d_nm"] - on_population,
+        "fit_distance": fits.get("population_distance").isel(both),
+        "fit_distance_upper": fits.get("population_distance_upper").isel(both),
+        "generator_mean": fits.get("population_mean").isel(both),
         # Every fit on a sample stores the same mean, so any one that is finished will do.
-        "data_mean": fits.get("data_mean").reduce(np.fmax.reduce, ("activation", "V", "width", "lam", "m")),
+        "data_mean": fits.get("data_mean").reduce(np.fmax.reduce, (*SETTING_AXES, "lam", "m")),
+    }
+
+
+def by_objective(study: Study, tables: dict[str, Table], population: Arrays) -> Arrays:
+    """What describes the objectives, and what only some of them have."""
+    grid, d = study.config.grid, study.data.dim
+    objectives = [objective_named(name) for name in grid.objectives]
+    # Branch and bound needs a Lipschitz neuron, and bounds a network only through a Frank-Wolfe gap.
+    searchable = [d == 1 or (d == 2 and activation_pair(name)[0] is not STEP) for name in grid.activation]
+    proved = np.outer(searchable, [objective.concave for objective in objectives])
+    arrays = {
+        "objective_equation": xr.DataArray(
+            [objective.equation for objective in objectives], dims="objective"
+        ),
+        "objective_floor": xr.DataArray([objective.floor for objective in objectives], dims="objective"),
+        "supremum": xr.DataArray(np.where(proved, "proved", "estimate"), dims=("activation", "objective")),
+    }
+
+    def of_each_fit(name: str, key: str, of_population: xr.DataArray) -> Arrays:
+        found = {name + suffix: tables["fit"].get(key).isel(m=m) for suffix, m in SAMPLE_FITS.items()}
+        return found | {f"{name}_population": of_population}
+
+    if not all(objective.linear for objective in objectives):
+        arrays |= of_each_fit(
+            "frank_wolfe_gap", "frank_wolfe_gap", tables["population"].get("frank_wolfe_gap")
+        )
+    if study.informative:
+        informative = xr.DataArray([objective.informative for objective in objectives], dims="objective")
+        rewards = of_each_fit("information", "mean", population["generator_mean_population"])
+        arrays |= {name: reward.where(informative) for name, reward in rewards.items()}
+    return arrays
+
+
+def alternating_errors(adam: Table, accurate: Arrays, lam: xr.DataArray) -> Arrays:
+    excess = risk(adam, lam) - accurate["d_population"]
+    optimisation = adam.get("value") - accurate["d_nm"]
+    return {
+        "alternating_value": adam.get("value"),
+        "alternating_loss": adam.get("last_loss"),
+        "alternating_excess_risk": excess,
+        "optimisation_error": optimisation,
+        "sampling_error": excess - optimisation,
+        "hidden_alternating": adam.get("hidden"),
+        "output_alternating": adam.get("output"),
     }
 
 
@@ -101,12 +146,11 @@ def measurements(tables: dict[str, Table]) -> Arrays:
         arrays[key] = law.get(key).where(law.get("critical_lam_exists") != 0, np.inf)
     for kind, keys in variables.DEVIATIONS.items():
         arrays |= {key: tables[kind].get(key) for key in keys}
-    for stem, kind in variables.COMPLEXITIES.items():
-        for name in (stem, f"{stem}_centred"):
-            draws = tables[kind].get(name, "draw")
-            if stem == "rademacher_g":  # one neuron attains it, whatever the width
-                draws = draws.reduce(np.fmax.reduce, "width")
-            arrays |= complexity(name, draws)
+    for name, kind in variables.COMPLEXITIES.items():
+        draws = tables[kind].get(name, "draw")
+        if name.startswith("rademacher_g"):  # one neuron attains it, whatever the width
+            draws = draws.reduce(np.fmax.reduce, "width")
+        arrays |= complexity(name, draws)
     return arrays
 
 
@@ -124,21 +168,6 @@ def complexity(name: str, draws: xr.DataArray) -> Arrays:
     return {name: mean, f"{name}_stderr": stderr, f"{name}_sample": sample}
 
 
-def generator_quantiles(study: Study, law: Law, arrays: Arrays) -> xr.DataArray:
-    from gapsweep.training import population  # needs torch
-
-    hidden, output = arrays["hidden_population"], arrays["output_population"]
-    quantiles = np.full((*hidden.shape[:4], len(LEVELS), study.data.dim), np.nan)
-    for index, series in zip(
-        np.ndindex(hidden.shape[:3]), series_of(study.config, "population"), strict=True
-    ):
-        solved = np.isfinite(hidden.values[index]).all((1, 2))
-        if solved.any():
-            weights = (hidden.values[index][solved], output.values[index][solved])
-            quantiles[index][solved] = population.generator_quantiles(series.setting(study, law), *weights)
-    return xr.DataArray(quantiles, dims=(*hidden.dims[:4], "level", "coordinate"))
-
-
 def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
     data = study.data
     return {
@@ -152,6 +181,9 @@ def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
         ),
         "data_dim": data.dim,
         "noise_dim": study.noise_dim,
+        "codes": study.config.codes.model_dump_json(),
+        "image_shape": json.dumps(data.shape),
+        "plugins": json.dumps(study.fingerprints),
         "delta": study.config.delta,
         "data_description": data.description,
         "data_file": data.file,

@@ -24,7 +24,7 @@ def best_generators(study: Study, populations: Table, fits: Table) -> dict[str, 
     best = {key: own[key].copy() for key in TAKEN}
     value, upper = populations.get("value").copy(), populations.get("upper").copy()
     source = xr.DataArray(np.where(value.isnull(), "", "population fit").astype(object), dims=value.dims)
-    for setting in np.ndindex(value.shape[:3]):
+    for setting in np.ndindex(value.shape[:-1]):
         for pool in (own, rivals):
             distance, distance_upper, mean = (
                 pool[key].values[setting]

@@ -12,8 +12,10 @@ from gapsweep.audit.formulas import check_formula
 from gapsweep.audit.inventory import with_user_bounds
 from gapsweep.audit.options import Constants, Counting, Side, UserBound
 from gapsweep.audit.targets import TARGETS
-from gapsweep.core.activations import ACTIVATIONS, activation_pair
-from gapsweep.core.setting import Setting
+from gapsweep.core.activations import ACTIVATIONS, activation_names
+from gapsweep.core.objectives import LINEAR, OBJECTIVES, objective_named
+from gapsweep.core.plugins import is_plugin, plugin_name
+from gapsweep.core.setting import Alternation, Codes, Setting
 from gapsweep.study import limits
 from gapsweep.study.data.options import Data
 from gapsweep.study.fields import AnyCase, Ascending, Distinct, Numeric, OneOrMore, Section, as_word
@@ -27,7 +29,18 @@ Widths = Annotated[list[Annotated[int, Field(ge=1, le=limits.WIDTH), Numeric]], 
 
 
 def canonical_activation(name: str) -> str:
-    return "/".join(dict.fromkeys(s.name for s in activation_pair(name)))
+    return "/".join(dict.fromkeys(activation_names(name)))
+
+
+def canonical_objective(name: str) -> str:
+    """Validating a config imports no plugin, since a stranger's sweep.nc holds one."""
+    return plugin_name(name) if is_plugin(name) else objective_named(name).name
+
+
+def class_count(count: int) -> int:
+    if count == 1:
+        raise ValueError("a code with one class says nothing; use 2 or more, or 0 for none")
+    return count
 
 
 def safe_name(name: str) -> str:
@@ -70,7 +83,7 @@ class Grid(Section):
         list[Annotated[str, AfterValidator(canonical_activation)]], Axis, OneOrMore, Distinct
     ] = Field(
         ["sigmoid"],
-        description=f"{', '.join(f'`{name}`' for name in ACTIVATIONS)}; "
+        description=f"{', '.join(f'`{name}`' for name in ACTIVATIONS)} or `module:attribute`; "
         "`step/sigmoid` gives the discriminator step and the generator sigmoid.",
     )
     V: Annotated[list[Annotated[float, Field(gt=0, le=limits.V), Numeric]], Axis, OneOrMore, Ascending] = (
@@ -84,8 +97,12 @@ class Grid(Section):
     width: Widths | None = Field(
         None, description=f"The generator's neurons. Default: {Setting.width}, as a scalar coordinate."
     )
-    objective: Annotated[list[Annotated[Literal["linear"], AnyCase]], Axis, OneOrMore, Distinct] | None = (
-        Field(None, description="`linear` is objective (7), and the default, as a scalar coordinate.")
+    objective: (
+        Annotated[list[Annotated[str, AfterValidator(canonical_objective)]], Axis, OneOrMore, Distinct] | None
+    ) = Field(
+        None,
+        description="".join(f"`{name}`: {objective.equation}; " for name, objective in OBJECTIVES.items())
+        + "or `module:attribute`. Default: `linear`, as a scalar coordinate.",
     )
 
     @property
@@ -93,12 +110,58 @@ class Grid(Section):
         return self.width or [Setting.width]
 
     @property
+    def objectives(self) -> list[str]:
+        return self.objective or [LINEAR.name]
+
+    @property
+    def settings(self) -> dict[str, list[Any]]:
+        """The axes that a batch of fits shares."""
+        return {
+            "activation": self.activation,
+            "V": self.V,
+            "width": self.widths,
+            "objective": self.objectives,
+        }
+
+    @property
     def populations(self) -> int:
-        return len(self.activation) * len(self.V) * len(self.widths) * len(self.lam)
+        return math.prod(map(len, self.settings.values())) * len(self.lam)
 
     @property
     def cells(self) -> int:
         return self.populations * len(self.n) * len(self.m)
+
+
+class LatentCodes(Section):
+    """InfoGAN's codes, which every objective's generator takes beside the noise.
+
+    Without any, `infogan` takes the last noise coordinate as a continuous code.
+    """
+
+    categorical: Annotated[int, Field(ge=0, le=limits.CLASSES), Numeric, AfterValidator(class_count)] = Field(
+        Codes.categorical, description="The classes of a one-hot code, or 0 for none."
+    )
+    continuous: Annotated[int, Field(ge=0, le=limits.CONTINUOUS_CODES), Numeric] = Field(
+        Codes.continuous, description="The number of codes that are uniform on [0, 1]."
+    )
+    sd: Annotated[float, Field(ge=0.01, le=100), Numeric] = Field(
+        Codes.sd,
+        description="ω, the standard deviation of the auxiliary network's guess at a continuous code.",
+    )
+
+
+class Adam(Section):
+    """The settings of `trainer: alternating`."""
+
+    steps: Annotated[int, Field(ge=1, le=10**7), Numeric] = Field(
+        Alternation.steps, description="Updates of each network."
+    )
+    batch_size: Annotated[int, Field(ge=1, le=2**16), Numeric] = Field(
+        Alternation.batch_size, description="Points of each sample in an update."
+    )
+    learning_rate: Annotated[float, Field(gt=0, le=10), Numeric] = Field(
+        Alternation.learning_rate, description="Adam's learning rate."
+    )
 
 
 class Bound(Section):
@@ -139,8 +202,10 @@ class Config(Section):
     )
     data: Data = Field(Data.model_validate({}), description="The population.")
     noise_dim: Annotated[int, Field(ge=1, le=limits.NOISE_DIM), Numeric] | None = Field(
-        None, description="The noise's dimension k. Default: the data's dimension, at most 4."
+        None,
+        description="The noise's dimension, without the codes. Default: the data's dimension, at most 4.",
     )
+    codes: LatentCodes = Field(LatentCodes.model_validate({}), description="InfoGAN's codes.")
     replicates: Annotated[int, Field(ge=1, le=limits.REPLICATES), Numeric] = Field(
         16, description="Independent samples per cell."
     )
@@ -154,6 +219,11 @@ class Config(Section):
     constants: FreeConstants = Field(
         FreeConstants.model_validate({}), description="The free constants of the paper's bounds."
     )
+    trainer: Annotated[Literal["accurate", "alternating"], AnyCase] = Field(
+        "accurate",
+        description="`alternating` adds fits of (8) by minibatch Adam, judged against the accurate ones.",
+    )
+    alternating: Adam = Field(Adam.model_validate({}), description="The settings of minibatch Adam.")
     effort: Annotated[int, Field(ge=1, le=100), Numeric] = Field(
         1, description="Multiplies the solver's work. Changing it retrains everything."
     )
@@ -168,8 +238,9 @@ class Config(Section):
 
     @property
     def fits(self) -> int:
-        """Fits of (8) and of (9)."""
-        return self.grid.populations * len(self.grid.n) * (len(self.grid.m) + 1) * self.replicates
+        """Fits of (8), by each trainer, and of (9)."""
+        trainers = 2 if self.trainer == "alternating" else 1
+        return self.grid.populations * len(self.grid.n) * (trainers * len(self.grid.m) + 1) * self.replicates
 
     @model_validator(mode="after")
     def check_size(self) -> Self:

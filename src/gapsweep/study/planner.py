@@ -38,19 +38,20 @@ class Job:
 
 def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
     """Estimated CPU time per task, for tasks ordered by n and m."""
-    shape = (series.activation, study.data.dim, study.noise_dim)
+    config = study.config
+    model = cost.Model(series.activation, study.data.dim, study.noise_dim, series.width, series.objective)
     if series.kind == "population":
-        seconds = np.full(len(tasks), cost.population_seconds(*shape, series.width, len(tasks)) / len(tasks))
-    else:
-        starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
-        each = [
-            cost.fit_seconds(*shape, series.width, n, m)
-            if series.kind == "fit"
-            else cost.measurement_seconds(*shape, max(n, m))
-            for n, m in tasks[starts, 1:3].astype(int).tolist()
-        ]
-        seconds = np.repeat(each, np.diff(starts, append=len(tasks)))
-    return seconds * study.config.effort
+        return np.full(len(tasks), config.effort * model.population_seconds(len(tasks)) / len(tasks))
+
+    def seconds(n: int, m: int) -> float:
+        if series.kind == "alternating":
+            return model.alternating_seconds(n, m, config.alternating.steps, config.alternating.batch_size)
+        once = model.fit_seconds(n, m) if series.kind == "fit" else model.measurement_seconds(max(n, m))
+        return config.effort * once
+
+    starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
+    each = [seconds(n, m) for n, m in tasks[starts, 1:3].astype(int).tolist()]
+    return np.repeat(each, np.diff(starts, append=len(tasks)))
 
 
 def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:

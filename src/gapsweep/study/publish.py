@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -9,15 +10,17 @@ from gapsweep.audit.options import Constants
 from gapsweep.core.laws import Law
 from gapsweep.errors import InputError
 from gapsweep.files import replacing
-from gapsweep.study.aggregate import aggregate
 from gapsweep.study.runs import Run
 from gapsweep.study.store import load_law
 from gapsweep.study.study import Study
-from gapsweep.study.variables import FORMAT_VERSION
+from gapsweep.study.variables import FORMAT_VERSION, PICTURED
+
+COMPRESSED: dict[str, Any] = {"zlib": True, "complevel": 1}
 
 
 def audited_dataset(study: Study, law: Law, failures: Sequence[str]) -> xr.Dataset:
     from gapsweep.audit.run import audit
+    from gapsweep.study.aggregate import aggregate  # needs torch, which the report does not
 
     config = study.config
     constants = Constants(**config.constants.model_dump(exclude_none=True))
@@ -26,12 +29,14 @@ def audited_dataset(study: Study, law: Law, failures: Sequence[str]) -> xr.Datas
 
 def write_sweep(run: Run) -> None:
     study = run.study
+    study.load_plugins()
     dataset = audited_dataset(study, load_law(study.store, study.data.hash), run.failures())
     # The audit's variables are mostly NaN or repeats. Weights are not, and would only cost time.
     audited = [
         name for name, array in dataset.data_vars.items() if "claim" in array.dims and array.dtype.kind == "f"
     ]
-    encoding = {name: {"zlib": True, "complevel": 1} for name in audited}
+    encoding = dict.fromkeys(audited, COMPRESSED)
+    encoding |= {name: COMPRESSED | {"dtype": "f4"} for name in PICTURED if name in dataset}
     with replacing(study.sweep) as scratch:
         try:
             dataset.to_netcdf(scratch, engine="netcdf4", encoding=encoding)

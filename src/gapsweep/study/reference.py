@@ -11,6 +11,8 @@ HEADINGS = {
     "Data": "`data`",
     "Component": "`data.components`",
     "Grid": "`grid`",
+    "LatentCodes": "`codes`",
+    "Adam": "`alternating`",
     "Bound": "`bounds.NAME`",
     "FreeConstants": "`constants`",
 }

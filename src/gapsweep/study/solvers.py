@@ -28,6 +28,10 @@ def solve(
         from gapsweep.training.module import train_fits
 
         train_fits(setting, populations, tasks, device, on_batch)
+    elif kind == "alternating":
+        from gapsweep.training.alternating import train_alternating
+
+        train_alternating(setting, tasks, device, on_batch)
     else:
         from gapsweep.audit import measure
 

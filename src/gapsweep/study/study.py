@@ -1,15 +1,19 @@
 """A study as it is run: its config resolved against its data."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from gapsweep.audit.inventory import CLAIMS
+from gapsweep.core import plugins
+from gapsweep.core.activations import activation_names
 from gapsweep.core.laws import Law
-from gapsweep.core.setting import NUMERICS_VERSION
+from gapsweep.core.objectives import objective_named
+from gapsweep.core.setting import NUMERICS_VERSION, Codes
 from gapsweep.errors import InputError
 from gapsweep.files import digest
 from gapsweep.study import limits
@@ -18,7 +22,7 @@ from gapsweep.study.config_file import load_config
 from gapsweep.study.data.sources import Summary, load_data
 
 RESULTS, REPORTS = Path("results"), Path("reports")
-VALUES_PER_VERDICT = 18
+VALUES_PER_VERDICT = 19
 
 
 @dataclass(frozen=True)
@@ -26,18 +30,45 @@ class Study:
     config: Config
     data: Summary
     numerics_version: int
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """Of each activation and objective that is the user's own."""
+    plugin_folder: str = "."
+    """The config's folder, from the working folder."""
+
+    @property
+    def codes(self) -> Codes:
+        return Codes(**self.config.codes.model_dump())
 
     @property
     def noise_dim(self) -> int:
-        return self.config.noise_dim or min(self.data.dim, 4)
+        """k, all of the generator's inputs."""
+        return (self.config.noise_dim or 0) + self.codes.columns
+
+    @property
+    def informative(self) -> bool:
+        """Whether some objective has an auxiliary network."""
+        return any(objective_named(name).informative for name in self.config.grid.objectives)
+
+    @property
+    def samples_shown(self) -> int:
+        """Enough for a row of images or for a scatter plot, where the report draws one."""
+        return 16 if self.data.shape else min(256, max(16, 4096 // self.data.dim)) * self.informative
 
     @property
     def basis(self) -> str:
         """Names all that every result depends on. A result's other settings name its place beneath this."""
         config = self.config
+        inputs = [self.noise_dim, *asdict(self.codes).values()]
         return digest(
-            json.dumps([self.data.hash, config.seed, self.noise_dim, config.effort, self.numerics_version])
+            json.dumps([self.data.hash, config.seed, *inputs, config.effort, self.numerics_version])
         )
+
+    def load_plugins(self) -> None:
+        """For a job: find the user's code, and refuse it if it is no longer what was planned."""
+        plugins.search_in([self.plugin_folder, "."])
+        for name, fingerprint in fingerprints(self.config).items():
+            if fingerprint != self.fingerprints[name]:
+                raise InputError(f"{name} was edited after this job was planned; run the study again")
 
     @property
     def folder(self) -> Path:
@@ -61,28 +92,51 @@ class Study:
         grid, d = self.config.grid, self.data.dim
         weights = sum(w * (self.noise_dim + 1) + d * (w + 1) for w in grid.widths) // len(grid.widths)
         verdicts = grid.cells * VALUES_PER_VERDICT * (len(CLAIMS) + len(self.config.bounds))
-        return self.config.fits * (weights + 16) + grid.populations * 200 * d + verdicts
+        sweeps = self.informative * (1 + self.codes.guessed) * max(5, self.codes.categorical)
+        shown = grid.populations * d * (200 + self.samples_shown * (1 + sweeps))
+        return self.config.fits * (weights + 16) + shown + verdicts
 
     def as_json(self) -> str:
-        config = json.loads(self.config.as_json())
-        record = {"config": config, "data": asdict(self.data), "numerics_version": self.numerics_version}
+        record = vars(self) | {"config": json.loads(self.config.as_json()), "data": asdict(self.data)}
         return json.dumps(record | {"gapsweep": version("gapsweep")})
 
     @classmethod
     def from_json(cls, text: str) -> "Study":
         record = json.loads(text)
+        del record["gapsweep"]
         return cls(
-            Config.model_validate(record["config"]), Summary(**record["data"]), record["numerics_version"]
+            **record | {"config": Config.model_validate(record["config"]), "data": Summary(**record["data"])}
         )
 
 
+def fingerprints(config: Config) -> dict[str, str]:
+    """Import and check the user's activations and objectives, and name each by what it computes."""
+    grid = config.grid
+    activations = [
+        name for pair in grid.activation for name in activation_names(pair) if plugins.is_plugin(name)
+    ]
+    objectives = [name for name in grid.objectives if plugins.is_plugin(name)]
+    if not activations + objectives:
+        return {}
+    from gapsweep.core import vetting  # needs torch
+
+    for name in objectives:
+        for V in grid.V:
+            vetting.check_objective(vetting.own_objective(name), V)
+    own = [*map(vetting.own_activation, activations), *map(vetting.own_objective, objectives)]
+    return {plugin.name: digest(vetting.behaviour(plugin)) for plugin in own}
+
+
 def resolve(config: Config, config_folder: Path = Path()) -> tuple[Study, Law]:
+    plugins.search_in([config_folder, "."])
     law, data = load_data(config.data, config_folder)
-    filled: dict[str, Any] = {"noise_dim": Study(config, data, NUMERICS_VERSION).noise_dim}
+    filled: dict[str, Any] = {"noise_dim": config.noise_dim or min(data.dim, 4)}
     if config.data.file:
         # Reports are shared, and a full path would show the author's folders.
         filled["data"] = config.data.model_copy(update={"file": Path(config.data.file).name})
-    study = Study(config.model_copy(update=filled), data, NUMERICS_VERSION)
+    own = fingerprints(config)
+    folder = os.path.relpath(config_folder) if own else "."
+    study = Study(config.model_copy(update=filled), data, NUMERICS_VERSION, own, folder)
     for axis in "nm":
         size = max(getattr(config.grid, axis))
         if size * data.dim > limits.SAMPLE_VALUES:

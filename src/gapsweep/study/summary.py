@@ -26,6 +26,11 @@ def data_lines(study: Study) -> list[str]:
             f"  rows: {data.rows} used, {data.rows_dropped} dropped",
             f"  columns used: {listed(data.columns)}",
         ]
+    if study.config.data.sampler and 10 * max(study.config.grid.n) > data.rows:
+        lines.append(
+            f"  n = {max(study.config.grid.n)} is over a tenth of the rows, so samples repeat points and the "
+            "results describe this table more than the sampler; raise data.rows"
+        )
     for reason in dict.fromkeys(data.columns_dropped.values()):
         names = [name for name, why in data.columns_dropped.items() if why == reason]
         lines.append(f"  columns dropped ({reason}): {listed(names)}")
@@ -34,7 +39,7 @@ def data_lines(study: Study) -> list[str]:
 
 def stored_lines(stored: Survey) -> list[str]:
     counts = {kind.noun: stored.count(name) for name, kind in KINDS.items()}
-    return [f"  {noun}: {done} of {wanted} stored" for noun, (done, wanted) in counts.items()] + [
+    return [f"  {noun}: {done} of {wanted} stored" for noun, (done, wanted) in counts.items() if wanted] + [
         f"  {path} is damaged; the next run computes what it held again" for path in stored.damaged
     ]
 
@@ -42,7 +47,7 @@ def stored_lines(stored: Survey) -> list[str]:
 def check_lines(study: Study, workers: int) -> list[str]:
     stored = survey(study)
     jobs = [job for job, _ in plan(study, stored.missing, workers)]
-    done, wanted = stored.count("fit")
+    done, wanted = stored.count("fit", "alternating")
     seconds = [job.seconds + START_SECONDS for job in jobs] or [0.0]
     wall = max(sum(seconds) / workers, *seconds)
     sweep_bytes = 8 * study.stored_values

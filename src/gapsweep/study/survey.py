@@ -20,19 +20,18 @@ class Survey:
     def complete(self) -> bool:
         return not any(mask.any() for mask in self.missing.values())
 
-    def count(self, kind: str) -> tuple[int, int]:
+    def count(self, *kinds: str) -> tuple[int, int]:
         """The tasks stored and the tasks wanted."""
-        masks = [mask for series, mask in self.missing.items() if series.kind == kind]
+        masks = [mask for series, mask in self.missing.items() if series.kind in kinds]
         return sum(int((~mask).sum()) for mask in masks), sum(mask.size for mask in masks)
 
 
 def survey(study: Study) -> Survey:
     missing, damaged = {}, []
-    store = study.store
     for kind in KINDS:
         grid = TaskGrid(study.config, kind)
         for series in series_of(study.config, kind):
-            stored = gather(series.folder(store), grid, values=False)
+            stored = gather(series.folder(study), grid, values=False)
             missing[series] = ~stored.found
             damaged += stored.damaged
     return Survey(missing, damaged)

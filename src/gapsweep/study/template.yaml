@@ -10,7 +10,10 @@ data: {distribution: beta, a: 2, b: 5}
 # data: {distribution: mixture, components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]}
 # data: {dataset: iris, columns: ["petal length (cm)"]}      # also wine, digits
 # data: {file: my.csv, columns: [height, weight]}            # CSV, TSV, Parquet or .npy
+# data: {file: faces.csv, shape: [24, 24]}                   # images, which the report then shows
+# data: {sampler: "mine:draw"}                               # draw(size, rng), in mine.py beside this file
 # noise_dim: 1                # default: the data's dimension, at most 4
+# codes: {categorical: 3, continuous: 1}      # InfoGAN's codes, further inputs of every generator
 
 replicates: 16                # independent samples per cell
 delta: 0.05                   # the probability with which a bound may fail
@@ -22,6 +25,10 @@ grid:
   n: [64, 256, 1024]          # data sample sizes
   m: [64, 256]                # noise sample sizes
   # width: [4, 8]             # the generator's neurons; default 8
+  # objective: [linear, vanilla]      # also infogan, log, phi, phi6, phi/sqrt, …; default linear
+
+# trainer: alternating        # also fit by minibatch Adam, and compare; default accurate
+# alternating: {steps: 2000, batch_size: 64, learning_rate: 0.01}
 
 # bounds:                     # your own, audited beside the paper's
 #   mine: {target: gap_n, formula: "V * sqrt(log(2 / delta) / (2 * n))"}

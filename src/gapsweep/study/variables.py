@@ -12,6 +12,11 @@ LONG_NAMES = {
     "m": "size of the noise sample",
     "replicate": "index of the pair of samples",
     "level": "quantile level",
+    "code": "the code that is varied",
+    "code_level": "class or value to which the code is set",
+    "objective_equation": "the objective's equation in the paper, or its description",
+    "objective_floor": "α(0) + β(0), the distance when the laws match",
+    "supremum": "whether the maximum over discriminators is proved or an estimate",
     "column": "name of the data's coordinate",
     "d_population": "population value d_I, (7)",
     "d_nm": "value with both samples, (8)",
@@ -24,11 +29,30 @@ LONG_NAMES = {
     "population_source": "fit that gave the generator of (7)",
     "excess_risk": "F(Ĝ) − d_I for the generator Ĝ of (8)",
     "fitted_gap": "F̂(Ĝ) − F(Ĝ) for the generator Ĝ of (8)",
-    "fit_distance": "V·ρ(P, law of Ĝ) for the generator Ĝ of (8)",
-    "distance_population": "V·ρ(P, law of G*) for the generator G* of (7)",
-    "generator_mean": "Q avg(Ĝ) for the generator Ĝ of (8)",
-    "generator_mean_population": "Q avg(G*) for the generator G* of (7)",
+    "fit_distance": "maximum over discriminators on the population, V·ρ if linear, for Ĝ of (8)",
+    "distance_population": "maximum over discriminators, V·ρ if linear, for the generator G* of (7)",
+    "generator_mean": "reward on the population, Q avg(Ĝ) if linear, for the generator Ĝ of (8)",
+    "generator_mean_population": "reward, Q avg(G*) if linear, for the generator G* of (7)",
     "generator_quantile": "quantiles of the generator G* of (7)",
+    "generator_sample": "samples of the generator G* of (7)",
+    "data_sample": "samples of the population",
+    "frank_wolfe_gap": "Frank-Wolfe gap of the discriminator in (8)",
+    "frank_wolfe_gap_n": "Frank-Wolfe gap of the discriminator in (9)",
+    "frank_wolfe_gap_population": "Frank-Wolfe gap of the discriminator in the population fit",
+    "information": "L_I of (3), with both samples",
+    "information_n": "L_I of (3), with the data sample and the noise population",
+    "information_population": "L_I of (3), for the population's generator",
+    "auxiliary_hidden": "hidden weights of the auxiliary network for the population's generator, bias last",
+    "auxiliary_output": "its output weights, bias last; the heads are the logits, then the continuous codes",
+    "code_sample": "generator_sample with one code set to code_level",
+    "data_code": "the auxiliary network's most likely class for each row of data_sample",
+    "alternating_value": "F̂(Ĝ) for the generator Ĝ of alternating Adam, by the accurate search",
+    "alternating_loss": "the last loss that alternating Adam itself reports",
+    "alternating_excess_risk": "F(Ĝ) − d_I for the generator Ĝ of alternating Adam",
+    "optimisation_error": "alternating_value − d_nm",
+    "sampling_error": "alternating_excess_risk − optimisation_error",
+    "hidden_alternating": "hidden weights of the generator of alternating Adam, bias last",
+    "output_alternating": "output weights of the generator of alternating Adam, bias last",
     "hidden": "hidden weights of the generator of (8), bias last",
     "output": "output weights of the generator of (8), bias last",
     "hidden_n": "hidden weights of the generator of (9), bias last",
@@ -46,6 +70,8 @@ LONG_NAMES = {
     "rademacher_d": "R_n(𝒟), (22)",
     "rademacher_g": "R_m(𝒢), (22)",
     "rademacher_dg": "R_m(𝒟∘𝒢), (22)",
+    "rademacher_d_plus": "R_n(𝒟⁺), (22) for discriminators with a bias",
+    "rademacher_dg_plus": "R_m(𝒟⁺∘𝒢), (22) for discriminators with a bias",
     "collapse_distance": "V·ρ(P, δ_V), the distance to the collapsed generator",
     "collapse_sd": "V·sd f*, for the neuron f* that best detects the collapsed generator",
     "critical_lam_lower": "λ₋, below which the generator does not collapse",
@@ -66,7 +92,16 @@ DEVIATIONS = {
     kind: [f"deviation_{name}{end}" for name in names for end in ("", "_lower", "_upper")]
     for kind, names in (("data", ["x"]), ("generator", ["z", "dg", "g"]))
 }
-COMPLEXITIES = {"rademacher_d": "data", "rademacher_g": "noise", "rademacher_dg": "noise"}
+COMPLEXITIES = {
+    f"rademacher_{name}": kind
+    for kind, names in (
+        ("data", ["d", "d_centred", "d_plus"]),
+        ("noise", ["g", "g_centred", "dg", "dg_centred", "dg_plus"]),
+    )
+    for name in names
+}
+PICTURED = ("generator_quantile", "data_quantile", "generator_sample", "data_sample", "code_sample")
+"""Stored in single precision, which keeps a study of images small."""
 
 
 def long_name(name: str) -> str:

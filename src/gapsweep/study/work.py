@@ -4,14 +4,17 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gapsweep.core.laws import Law
-from gapsweep.core.setting import Setting, Task
+from gapsweep.core.objectives import LINEAR
+from gapsweep.core.setting import Alternation, Setting, Task
 from gapsweep.study.config import Config
 from gapsweep.study.study import Study
+
+SETTING_AXES = ("activation", "V", "width", "objective")
 
 
 @dataclass(frozen=True)
@@ -21,17 +24,24 @@ class Kind:
     noun: str
     axes: tuple[str, ...]
     """The fields of `Task` that vary; the others are 0."""
-    has_width: bool = True
+    ignores: tuple[str, ...] = ()
+    """The `SETTING_AXES` that make no difference to it, and so keep their defaults."""
     needs_population: bool = False
+    linear_only: bool = False
+    trainer: str | None = None
+    """The trainer that asks for it, unless all do."""
 
 
 KINDS = {
     "population": Kind("population", "population fits", ("lam",)),
-    "fit": Kind("train", "fits", ("lam", "n", "m", "replicate"), needs_population=True),
-    "law": Kind("measure", "collapse measurements", (), has_width=False),
-    "data": Kind("measure", "data complexities", ("n", "replicate"), has_width=False),
-    "noise": Kind("measure", "noise complexities", ("m", "replicate")),
-    "generator": Kind("measure", "noise deviations", ("lam", "m", "replicate"), needs_population=True),
+    "fit": Kind("train", "fits", Task._fields, needs_population=True),
+    "alternating": Kind("train", "alternating fits", Task._fields, trainer="alternating"),
+    "law": Kind("measure", "collapse measurements", (), ignores=("width", "objective")),
+    "data": Kind("measure", "data complexities", ("n", "replicate"), ignores=("width", "objective")),
+    "noise": Kind("measure", "noise complexities", ("m", "replicate"), ignores=("objective",)),
+    "generator": Kind(
+        "measure", "noise deviations", ("lam", "m", "replicate"), needs_population=True, linear_only=True
+    ),
 }
 
 
@@ -41,31 +51,60 @@ class Series(NamedTuple):
     kind: str
     activation: str
     V: float
-    width: int
+    width: int = Setting.width
+    objective: str = LINEAR.name
 
-    def folder(self, store: Path) -> Path:
-        return store / f"{self.activation.replace('/', '+')}-V{self.V!r}-width{self.width}" / self.kind
+    def folder(self, study: Study) -> Path:
+        def key(name: str) -> str:
+            """A plugin goes by what it computes, so that an edit leaves its earlier results behind."""
+            return "+".join(study.fingerprints.get(part, part) for part in name.split("/"))
+
+        adam = study.config.alternating.model_dump().values() if KINDS[self.kind].trainer else ()
+        setting = f"{key(self.activation)}-V{self.V!r}-width{self.width}-{key(self.objective)}"
+        return study.store / setting / "-".join([self.kind, *map(repr, adam)])
 
     def setting(self, study: Study, law: Law) -> Setting:
         config = study.config
-        return Setting(law, study.noise_dim, config.seed, self.activation, self.V, self.width, config.effort)
+        return Setting(
+            law,
+            study.noise_dim,
+            config.seed,
+            effort=config.effort,
+            codes=study.codes,
+            alternation=Alternation(**config.alternating.model_dump()),
+            **{axis: getattr(self, axis) for axis in SETTING_AXES},
+        )
 
     @property
     def population(self) -> "Series":
         return self._replace(kind="population")
 
+    def place(self, config: Config) -> tuple[int, ...]:
+        """Its index along each of its `setting_axes`."""
+        return tuple(values.index(getattr(self, a)) for a, values in setting_axes(config, self.kind).items())
+
     def describe(self, **place: float) -> str:
         """Such as "fits at ramp, V=2, width=8, n=64"."""
-        values = {"V": self.V} | ({"width": self.width} if KINDS[self.kind].has_width else {}) | place
-        where = ", ".join(f"{name}={value:.12g}" for name, value in values.items())
-        return f"{KINDS[self.kind].noun} at {self.activation}, {where}"
+        values = (
+            {"V": self.V} | ({} if "width" in KINDS[self.kind].ignores else {"width": self.width}) | place
+        )
+        words = [self.activation] + [f"objective={self.objective}"] * (self.objective != LINEAR.name)
+        words += [f"{name}={value:.12g}" for name, value in values.items()]
+        return f"{KINDS[self.kind].noun} at {', '.join(words)}"
+
+
+def setting_axes(config: Config, kind: str) -> dict[str, list[Any]]:
+    return {axis: values for axis, values in config.grid.settings.items() if axis not in KINDS[kind].ignores}
 
 
 def series_of(config: Config, kind: str) -> Iterator[Series]:
-    """In the order of the dimensions activation, V, width."""
-    grid = config.grid
-    widths = grid.widths if KINDS[kind].has_width else [Setting.width]
-    return (Series(kind, *setting) for setting in itertools.product(grid.activation, grid.V, widths))
+    """Those that the config asks for."""
+    if KINDS[kind].trainer in (None, config.trainer):
+        axes = setting_axes(config, kind)
+        for values in itertools.product(*axes.values()):
+            series = Series(kind, **dict(zip(axes, values, strict=True)))
+            if series.objective == LINEAR.name or not KINDS[kind].linear_only:
+                yield series
 
 
 class TaskGrid:

@@ -43,7 +43,7 @@ class Worker:
     def work(self, piece: Piece) -> None:
         series = piece.series
         grid = TaskGrid(self.study.config, series.kind)
-        saved = gather(series.folder(self.study.store), grid, values=False, job=self.tag).found
+        saved = gather(series.folder(self.study), grid, values=False, job=self.tag).found
         tasks = as_tasks(piece.tasks[~saved.reshape(-1)[grid.locate(piece.tasks)[1]]])
         print(
             f"{series.describe()}: {len(tasks)} to do, {len(piece.tasks) - len(tasks)} saved earlier",
@@ -91,7 +91,7 @@ class Worker:
 
     def read_populations(self, series: Series) -> dict[float, Rows]:
         config = self.study.config
-        stored = gather(series.population.folder(self.study.store), TaskGrid(config, "population"))
+        stored = gather(series.population.folder(self.study), TaskGrid(config, "population"))
         return {
             lam: {name: values[i, 0, 0, 0] for name, values in stored.rows.items()}
             for i, lam in enumerate(config.grid.lam)
@@ -105,7 +105,7 @@ class Worker:
         now = time.process_time()
         if finite.any():
             kept = {name: values[finite] for name, values in rows.items()}
-            folder = self.piece.series.folder(self.study.store)
+            folder = self.piece.series.folder(self.study)
             save_batch(folder, self.tag, np.array(tasks, float)[finite], kept, now - self.clock)
         self.clock = now
         self.fail(list(itertools.compress(tasks, ~finite)), "the result was not finite")
@@ -141,6 +141,7 @@ def run_job(run: Run, name: str) -> None:
         import torch
 
         torch.set_num_threads(1)
+        run.study.load_plugins()
         print(f"{name} on {device}", flush=True)
         worker = Worker(run, name, device)
         for piece in run.pieces(name):

@@ -35,7 +35,8 @@ class Sheet:
     """Each row's place in the file, for messages."""
     rows_skipped: int = 0
     """Rows of units or totals."""
-    images: bool = False
+    row_shape: tuple[int, ...] = ()
+    """The axes of an array's row. Two or more make it an image."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +47,11 @@ class Selection:
     rows_dropped: int
 
 
-def sheet_of_array(array: np.ndarray, labels: Sequence[str] = (), images: bool = False) -> Sheet:
+def sheet_of_array(array: np.ndarray, labels: Sequence[str] = ()) -> Sheet:
     flat = array.reshape(len(array), -1)
     check_column_count(flat.shape[1])
     columns = [Column(i, labels[i] if labels else "", flat[:, i].astype(float)) for i in range(flat.shape[1])]
-    return Sheet(columns, np.arange(1, len(flat) + 1), images=images)
+    return Sheet(columns, np.arange(1, len(flat) + 1), row_shape=array.shape[1:])
 
 
 def check_column_count(count: int) -> None:
@@ -109,7 +110,7 @@ def is_constant(values: np.ndarray) -> bool:
 
 
 def select(sheet: Sheet, wanted: Sequence[str] | None, images: bool) -> Selection:
-    """The complete rows of the wanted columns, or of all that are numeric, scaled to [0, 1]."""
+    """The complete rows of the wanted columns, or of all that are numeric."""
     if not len(sheet.row_numbers):
         raise InputError("it has no rows of data")
     if wanted:
@@ -145,7 +146,7 @@ def select(sheet: Sheet, wanted: Sequence[str] | None, images: bool) -> Selectio
     chosen = without_constants(chosen, complete)
     names = [c.name for c in chosen]
     return Selection(
-        points=scaled(np.stack([c.values[complete] for c in chosen], 1), images),
+        points=np.stack([c.values[complete] for c in chosen], 1),
         columns=[c.name if names.count(c.name) == 1 else f"{c.name} ({c.position})" for c in chosen],
         columns_dropped={
             c.name: why for c, why in dropped.items() if c.label or reason_to_skip(c) != "empty"

@@ -47,7 +47,7 @@ def read_array(path: Path) -> Sheet:
         raise InputError(f"it is not an array of numbers saved by numpy.save: {error}") from None
     if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
         raise InputError(f"it holds {array.dtype} of shape {array.shape}; save real numbers, one point a row")
-    return sheet_of_array(np.asarray(array), images=array.ndim > 2)
+    return sheet_of_array(np.asarray(array))
 
 
 def read_parquet(table: duckdb.DuckDBPyConnection, path: Path) -> Sheet:

@@ -1,10 +1,12 @@
 """The config's `data` section."""
 
 import codecs
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from gapsweep.core.plugins import plugin_name
 from gapsweep.study import limits
 from gapsweep.study.fields import AnyCase, Numeric, OneOrMore, Section
 
@@ -18,8 +20,9 @@ KEYS_OF_SOURCE = {
     "beta": {"distribution", "dim", "a", "b"},
     "uniform": {"distribution", "dim"},
     "mixture": {"distribution", "dim", "components"},
-    "dataset": {"dataset", "columns"},
-    "file": {"file", "columns", "header", "separator", "decimal", "encoding", "images"},
+    "dataset": {"dataset", "columns", "shape"},
+    "file": {"file", "columns", "header", "separator", "decimal", "encoding", "images", "shape"},
+    "sampler": {"sampler", "rows", "columns", "images", "shape"},
 }
 
 
@@ -31,6 +34,16 @@ def known_encoding(name: str) -> str:
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
+def is_image_shape(shape: Sequence[int]) -> bool:
+    return len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))
+
+
+def image_shape(shape: list[int]) -> list[int]:
+    if not is_image_shape(shape):
+        raise ValueError("write [height, width], or [height, width, channels] with 1, 3 or 4 channels")
+    return shape
+
+
 class Component(Section):
     """One part of a mixture: independent Beta(a, b) coordinates."""
 
@@ -40,7 +53,7 @@ class Component(Section):
 
 
 class Data(Section):
-    """The population: one of `distribution`, `dataset` and `file`."""
+    """The population: one of `distribution`, `dataset`, `file` and `sampler`."""
 
     distribution: Annotated[Literal["beta", "uniform", "mixture"], AnyCase] | None = Field(
         None, description="A law on the unit cube. Without any source, the data are Beta(2, 5)."
@@ -58,6 +71,14 @@ class Data(Section):
     )
     file: Annotated[str, Field(min_length=1)] | None = Field(
         None, description="A CSV, TSV, Parquet or `.npy` file, beside the config or in the working folder."
+    )
+    sampler: Annotated[str, AfterValidator(plugin_name)] | None = Field(
+        None, description="A function of your own, as `module:attribute`; see [extending.md](extending.md)."
+    )
+    rows: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE), Numeric] | None = Field(
+        None,
+        description="For `sampler`: the points drawn once to be the population. "
+        "Default: 65,536 in one dimension, and 16,384 in more.",
     )
     columns: Annotated[list[str], Field(min_length=1, max_length=limits.DATA_DIM), OneOrMore] | None = Field(
         None,
@@ -77,7 +98,14 @@ class Data(Section):
     images: bool | None = Field(
         None,
         description="Whether rows are images, which share one scale and keep constant pixels. "
-        "Default: true for a `.npy` with three or more axes.",
+        "Default: true with `shape`, or for an array with three or more axes.",
+    )
+    shape: (
+        Annotated[list[Annotated[int, Field(ge=1), Numeric]], OneOrMore, AfterValidator(image_shape)] | None
+    ) = Field(
+        None,
+        description="An image's `[height, width]` or `[height, width, channels]`, for the report's grids of "
+        "samples. Default: that of `digits`, or of an array's rows.",
     )
 
     @model_validator(mode="before")
@@ -89,7 +117,8 @@ class Data(Section):
 
     @property
     def source(self) -> str:
-        return self.distribution or ("dataset" if self.dataset else "file" if self.file else "beta")
+        named = (key for key in ("dataset", "file", "sampler") if getattr(self, key))
+        return self.distribution or next(named, "beta")
 
     @property
     def parts(self) -> list[Component]:
@@ -112,6 +141,8 @@ class Data(Section):
             )
         if self.source == "mixture" and not self.components:
             raise ValueError("a mixture needs components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]")
+        if self.shape and self.images is False:
+            raise ValueError("`shape` is for images; remove it or `images: false`")
         dim = self.distribution_dim
         if any(len(shapes) not in (1, dim) for part in self.parts for shapes in (part.a, part.b)):
             raise ValueError(f"give `a` and `b` one number each, or {dim}, one per coordinate")

@@ -1,5 +1,6 @@
 """The population that a config's `data` section describes."""
 
+import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 from gapsweep.core.laws import BetaMixture, Law, Table
 from gapsweep.errors import InputError
 from gapsweep.files import digest
-from gapsweep.study.data.columns import Sheet, select, sheet_of_array
-from gapsweep.study.data.options import Data
+from gapsweep.study.data.columns import Sheet, scaled, select, sheet_of_array
+from gapsweep.study.data.options import Data, is_image_shape
+from gapsweep.study.data.sampler import sampled_table
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Summary:
     columns_dropped: dict[str, str] = field(default_factory=dict)
     file: str = ""
     """The path from the working folder."""
+    shape: list[int] | None = None
+    """That of one image."""
 
     @property
     def dim(self) -> int:
@@ -38,9 +42,8 @@ def law_hash(law: Law) -> str:
 
 
 def load_data(options: Data, config_folder: Path = Path()) -> tuple[Law, Summary]:
-    return (
-        load_table(options, config_folder) if options.dataset or options.file else load_distribution(options)
-    )
+    tabular = options.dataset or options.file or options.sampler
+    return load_table(options, config_folder) if tabular else load_distribution(options)
 
 
 def load_distribution(options: Data) -> tuple[Law, Summary]:
@@ -77,34 +80,48 @@ def locate(file: str, config_folder: Path) -> Path:
 
 
 def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
-    file = ""
+    file, name = "", options.file or options.dataset or options.sampler
+    drawn = sampled_table(options.sampler, options.rows) if options.sampler else None
     # DuckDB and scikit-learn are imported only by the studies that need them.
     try:
         if options.file:
             from gapsweep.study.data.files import read_file
 
             path = locate(options.file, config_folder)
-            file, sheet = os.path.relpath(path), read_file(path, options)
+            file, sheet, origin = os.path.relpath(path), read_file(path, options), f"of {path.name}"
+        elif drawn is not None:
+            sheet, origin = sheet_of_array(drawn), f"drawn once from {name} to be the population"
         else:
-            sheet = bundled(str(options.dataset))
-        images = sheet.images if options.images is None else options.images
+            sheet, origin = bundled(str(name)), f"of scikit-learn's {name}"
+        images = bool(options.shape or sheet.row_shape[1:]) if options.images is None else options.images
         used = select(sheet, options.columns, images)
+        shape = image_shape(options, sheet, len(used.columns)) if images else None
+        as_drawn = drawn is not None and 0 <= used.points.min() <= used.points.max() <= 1
+        law = Table(used.points if as_drawn else scaled(used.points, images))
     except InputError as error:
-        raise InputError(f"data: {options.file or options.dataset}: {error}") from None
-    law = Table(used.points)
+        raise InputError(f"data: {name}: {error}") from None
     rows, dim = used.points.shape
-    name = Path(options.file).name if options.file else f"scikit-learn's {options.dataset}"
+    scaling = "left unscaled" if as_drawn else f"scaled {'together' if images else 'per column'} to [0, 1]"
     description = (
-        f"{rows:,} rows and {dim:,} column{'s' * (dim > 1)} of {name}, "
-        f"scaled {'together' if images else 'per column'} to [0, 1] and sampled with replacement."
+        f"{rows:,} rows and {dim:,} column{'s' * (dim > 1)} {origin}, {scaling} and sampled with replacement."
     )
     return law, Summary(
-        law_hash(law), description, used.columns, rows, used.rows_dropped, used.columns_dropped, file
+        law_hash(law), description, used.columns, rows, used.rows_dropped, used.columns_dropped, file, shape
     )
+
+
+def image_shape(options: Data, sheet: Sheet, pixels: int) -> list[int] | None:
+    if options.shape and math.prod(options.shape) != pixels:
+        raise InputError(
+            f"shape {options.shape} has {math.prod(options.shape)} values, but {pixels} columns are used; "
+            "correct the shape, or list the pixels under data.columns"
+        )
+    whole = not options.columns and is_image_shape(sheet.row_shape) and math.prod(sheet.row_shape) == pixels
+    return options.shape or (list(sheet.row_shape) if whole else None)
 
 
 def bundled(name: str) -> Sheet:
     from sklearn import datasets
 
     found = getattr(datasets, f"load_{name}")()
-    return sheet_of_array(found.data, list(found.feature_names), images="images" in found)
+    return sheet_of_array(found.get("images", found.data), list(found.feature_names))
