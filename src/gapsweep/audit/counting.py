@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from gapsweep.audit.grid import is_built_in
 from gapsweep.core.activations import Activation
 
 
@@ -28,7 +27,7 @@ def log_neuron_patterns(activation: Activation, size: float, dim: int) -> float:
 def log_composition_patterns(s1: Activation, s2: Activation, size: float, units: int, k: int) -> float:
     """ln Π for [B6], where v·G has `units` hidden units; infinite where no count is known."""
     m = int(size)
-    if not (s1.monotone and is_built_in(s2)):
+    if not s1.monotone:
         return math.inf
     if k == 1:
         sign_changes = {"step": units, "ramp": 2 * units + 1, "sigmoid": 2**units - 1, "tanh": 2**units - 1}

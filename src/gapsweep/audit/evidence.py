@@ -4,8 +4,9 @@ import numpy as np
 from scipy import special
 
 from gapsweep.audit.brackets import Bracket
-from gapsweep.audit.grid import count, is_built_in, mean
+from gapsweep.audit.grid import count, mean
 from gapsweep.audit.scope import Scope
+from gapsweep.core.activations import ACTIVATIONS
 
 SIGNIFICANCE = 0.01
 """The chance, at most, that a test accuses a true claim."""
@@ -82,7 +83,8 @@ def is_searched_exactly(scope: Scope, name: str) -> np.ndarray:
     """Where the attained suprema behind this complexity are the true ones."""
     grid, family = scope.grid, name.split("_")[1]
     on_a_line = {"d": grid.d == 1, "g": grid.k == 1, "dg": False}[family]
-    return on_a_line & (grid.of_activation(2 if family == "g" else 1, is_built_in) > 0)
+    built_in = grid.of_activation(2 if family == "g" else 1, lambda s: s.name in ACTIVATIONS)
+    return on_a_line & (built_in > 0)
 
 
 def sample_complexity(scope: Scope, name: str) -> Bracket:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gapsweep.core.activations import ACTIVATIONS, Activation, activation_pair
+from gapsweep.core.activations import Activation, activation_pair
 from gapsweep.core.objectives import objective_named
 from gapsweep.core.setting import Codes
 
@@ -35,18 +35,23 @@ class Grid:
     def aligned(self, variable: xr.Variable) -> np.ndarray:
         return variable.set_dims({dim: variable.sizes.get(dim, 1) for dim in self.dims}).values
 
-    def over(self, labels: str, function: Callable[..., float], axes: tuple[str, ...]) -> np.ndarray:
-        """function(label, *axes) over a coordinate of names and the named numeric axes."""
-        names = self.aligned(self.dataset[labels].variable)
-        return np.vectorize(function, otypes=[float])(names, *(self[axis] for axis in axes))
+    def over(
+        self, dim: str, find: Callable[[str], object], function: Callable[..., float], *axes: str
+    ) -> np.ndarray:
+        """function(find(name), *axes) over a coordinate of names and the named numeric axes."""
+        names = self.aligned(self.dataset[dim].variable)
+        # Found first, or NumPy would warn of any floating-point flag that loading a user's code sets.
+        found = {name: find(name) for name in names.flat}
+        table = np.vectorize(lambda name, *values: function(found[name], *values), otypes=[float])
+        return table(names, *(self[axis] for axis in axes))
 
     def tabulate(self, function: Callable[..., float], *axes: str) -> np.ndarray:
         """function(s1, s2, *axes) over the activations and the named axes."""
-        return self.over("activation", lambda name, *values: function(*activation_pair(name), *values), axes)
+        return self.over("activation", activation_pair, lambda pair, *values: function(*pair, *values), *axes)
 
     def of_objective(self, function: Callable[..., float], *axes: str) -> np.ndarray:
         """function(objective, *axes) over the objectives and the named axes."""
-        return self.over("objective", lambda name, *values: function(objective_named(name), *values), axes)
+        return self.over("objective", objective_named, function, *axes)
 
     @property
     def linear(self) -> np.ndarray:
@@ -61,11 +66,6 @@ class Grid:
         """The array at full size over `dims`, which must include every axis on which it varies."""
         shape = tuple(self.dataset.sizes[dim] if dim in dims else 1 for dim in self.dims)
         return np.broadcast_to(array, shape).reshape([self.dataset.sizes[dim] for dim in dims])
-
-
-def is_built_in(activation: Activation) -> bool:
-    """A user's activation may borrow a built-in one's name, but not what is proved about it."""
-    return ACTIVATIONS.get(activation.name) is activation
 
 
 def count(values: np.ndarray) -> np.ndarray:
