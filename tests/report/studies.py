@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from tests.audit.synthetic import DATA, collapsed_study
+from gapsweep.core.objectives import objective_named
+from tests.audit.synthetic import DATA, collapsed_study, with_objectives
 
 LEVELS = (np.arange(200) + 0.5) / 200
 LAWS = ("critical_lam_lower", "critical_lam_upper", "collapse_distance", "collapse_sd")
@@ -63,3 +64,62 @@ def measured(
         cpu_seconds=150.0,
         failures="[]",
     )
+
+
+def for_objectives(ds: xr.Dataset, names: Sequence[str], **codes: float) -> xr.Dataset:
+    """The same fits under each objective, with its distance and reward in place of those of (7)."""
+    ds = with_objectives(ds, names, **codes)
+    objectives = list(map(objective_named, names))
+    linear = ds.objective == "linear"
+    ds["objective_equation"] = "objective", [objective.equation for objective in objectives]
+    ds["objective_floor"] = "objective", [objective.floor for objective in objectives]
+    for name in ("fit_distance", "fit_distance_upper", "distance_population"):
+        ds[name] = ds[name] + ds.objective_floor
+    ds["generator_mean_population"] = ds.generator_mean_population.where(linear, -0.4)
+    ds["frank_wolfe_gap"] = ds.solver_error.where(~linear, 0) / 2
+    proved = xr.DataArray([objective.concave for objective in objectives], dims="objective")
+    ds["supremum"] = xr.where(proved, "proved", "estimate").expand_dims(activation=ds.activation)
+    return ds
+
+
+def with_samples(ds: xr.Dataset, image_shape: Sequence[int] | None = None, count: int = 48) -> xr.Dataset:
+    """Uniform rows for the data, and for the generator the same at half the contrast, shifted by λ."""
+    rows = np.random.default_rng(0).random((count, ds.sizes["coordinate"]))
+    ds = ds.assign(data_sample=(("sample", "coordinate"), rows))
+    ds["generator_sample"] = 0 * ds.d_population + ds.data_sample / 2 + ds.lam
+    ds["generator_quantile"] = 0 * ds.d_population + ds.data_quantile / 2
+    return ds.assign_attrs(image_shape=json.dumps(image_shape))
+
+
+def with_codes(ds: xr.Dataset, share: float = 0.8) -> xr.Dataset:
+    """For three classes, which move the first column, and a continuous code, which moves the last.
+
+    At λ = 1, L_I is `share` of the way from that of ignored codes to the ceiling.
+    """
+    exact = -np.log(0.25 * np.sqrt(2 * np.pi))
+    ignored, ceiling = exact - 2 / 3, exact + np.log(3)
+    coded = (0 * ds.d_population).where(ds.objective == "infogan")
+    ds = ds.assign_coords(code=["categorical", "continuous 1"])
+    ds["information_population"] = coded + ignored + share * ds.lam * (ceiling - ignored)
+    ds["information"] = ds.information_population + 10 * ds.gap_nm
+    ds["code_level"] = ("code", "code_value"), [[0, 1, 2, np.nan, np.nan], np.linspace(0, 1, 5)]
+    moves = np.zeros((2, ds.sizes["coordinate"]))
+    moves[0, 0], moves[1, -1] = 0.35, 0.1
+    shift = ds.code_level * xr.DataArray(moves, dims=("code", "coordinate"))
+    ds["code_sample"] = coded + shift + 0.25 * ds.data_sample
+    ds["data_code"] = coded + np.floor(3 * ds.data_sample.isel(coordinate=0, drop=True))
+    return ds
+
+
+def coded_study(dim: int, image_shape: Sequence[int] | None = None, share: float = 0.8) -> xr.Dataset:
+    ds = measured(lam=(0, 1), n=[64], m=[16], columns=[f"x{column}" for column in range(dim)])
+    ds = for_objectives(ds, ["infogan"], categorical=3, continuous=1)
+    return with_codes(with_samples(ds, image_shape), share)
+
+
+def with_adam(ds: xr.Dataset, optimisation_error: float) -> xr.Dataset:
+    """Adam ends this far above the optimum on its samples, and its sampling error is twice the gap."""
+    ds = ds.assign(optimisation_error=0 * ds.gap_nm + optimisation_error, sampling_error=2 * ds.gap_nm)
+    ds["alternating_excess_risk"] = ds.optimisation_error + ds.sampling_error
+    ds["alternating_value"] = ds.d_nm + ds.optimisation_error
+    return ds.assign(alternating_loss=ds.alternating_value - 0.007)

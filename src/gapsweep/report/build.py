@@ -10,7 +10,7 @@ import xarray as xr
 from gapsweep.files import write_whole
 from gapsweep.report import contents, method, render, wording
 from gapsweep.report.claims import SOURCES, Claim, read_claims
-from gapsweep.report.coverage import missing
+from gapsweep.report.coverage import estimates, missing
 from gapsweep.report.figures.canvas import Chart, settle, themed
 from gapsweep.report.figures.cell import cell_chart
 from gapsweep.report.figures.export import as_image_url, as_pdf
@@ -56,11 +56,12 @@ def build_report(dataset: xr.Dataset, folder: Path) -> Path:
         name=dataset.attrs["name"],
         headline=method.headline(study),
         missing=missing(study),
+        estimates=estimates(study),
         findings=findings(study, claims),
         claim_groups=groups,
         notation=notation,
         study=study,
-        sections=contents.SECTIONS,
+        sections=contents.sections({p.section for p in pictures} | {section for section, *_ in results}),
         pictures=pictures,
         tables=results,
         left_out=left_out,

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from gapsweep.report.markup import literal
 from gapsweep.report.study import RESOLUTION, ROUNDING, SOLVED_QUANTITIES, Study
@@ -19,6 +20,7 @@ SOURCES = {
     "repair": "The paper's claims, repaired",
     "ours": "Corrected and added bounds",
 }
+DESCRIPTION = ("title", "source", "target", "side", "latex", "level", "hypotheses", "constant")
 PER_CELL = (
     "verdict",
     "bound_ratio",
@@ -54,7 +56,7 @@ class Claim:
     def tested(self) -> int:
         return sum(self.verdicts.get(verdict, 0) for verdict in TESTED)
 
-    @property
+    @cached_property
     def ratios(self) -> np.ndarray:
         """Bound over measurement, wherever the claim applies and the measurement is resolved and positive."""
         ratios = self.cells.bound_ratio.to_numpy()
@@ -79,7 +81,7 @@ class Claim:
 
 
 def ranked(verdicts: pd.Series) -> dict[str, int]:
-    counts = Counter(verdicts)
+    counts = Counter(verdicts.tolist())
 
     def rank(verdict: str) -> tuple[bool, int]:
         return verdict != "violated", -counts[verdict] if verdict in TESTED else 0
@@ -87,35 +89,42 @@ def ranked(verdicts: pd.Series) -> dict[str, int]:
     return {verdict: counts[verdict] for verdict in sorted(VERDICTS, key=rank) if counts[verdict]}
 
 
-def in_each_cell(study: Study, values: xr.DataArray) -> np.ndarray:
-    return values.broadcast_like(study.finished).transpose(*study.axes).to_numpy().ravel()
+def by_claim(study: Study, name: str) -> np.ndarray:
+    """A stored variable as (claim, cell)."""
+    return study.data[name].transpose("claim", *study.axes).to_numpy().reshape(-1, study.finished.size)
 
 
-def read_claim(study: Study, name: str) -> Claim:
-    stored = study.data[list(PER_CELL)].sel(claim=name).transpose(*study.axes)
-    about = {
-        key: stored[f"claim_{key}"].item()
-        for key in ("source", "target", "side", "latex", "level", "constant")
-    }
-    cells = pd.DataFrame({key: stored[key].to_numpy().ravel() for key in PER_CELL})
-    cells.loc[cells.verdict.isin(TESTED) & cells.bound_measured.isna(), "verdict"] = "not_finished"
-    cells["resolved"], noise = True, np.zeros(len(cells))
-    if about["target"] in SOLVED_QUANTITIES:
-        cells["resolved"] = in_each_cell(study, study.summary(about["target"]).resolved)
-        error = "solver_error_n" if about["target"] == "gap_n" else "solver_error"
-        noise = in_each_cell(study, study.summary(error).value)
-    # A quantile of a signed gap can lie near zero even where its rms is resolved.
-    cells["measurable"] = cells.resolved & (cells.bound_measured > RESOLUTION * np.fmax(noise, ROUNDING))
-    return Claim(
-        name=name,
-        title=literal(stored.claim_title.item()),
-        hypotheses=literal(stored.claim_hypotheses.item()),
-        cells=cells,
-        verdicts=ranked(cells.verdict),
-        **about,
+def resolution(study: Study, target: str) -> tuple[np.ndarray | bool, np.ndarray | float]:
+    """In each cell, whether a claim's target is resolved, and the solver's error in it."""
+    if target not in SOLVED_QUANTITIES:
+        return True, 0.0
+    error = "solver_error_n" if target == "gap_n" else "solver_error"
+    resolved, noise = (
+        values.broadcast_like(study.finished).transpose(*study.axes).to_numpy().ravel()
+        for values in (study.summary(target).resolved, study.summary(error).value)
     )
+    return resolved, noise
+
+
+def claim_cells(columns: dict[str, np.ndarray], resolved: Any, noise: Any) -> pd.DataFrame:
+    measured = columns["bound_measured"]
+    unfinished = np.isin(columns["verdict"], TESTED) & np.isnan(measured)
+    # A quantile of a signed gap can lie near zero even where its rms is resolved.
+    measurable = resolved & (measured > RESOLUTION * np.fmax(noise, ROUNDING))
+    verdict = np.where(unfinished, "not_finished", columns["verdict"])
+    return pd.DataFrame({**columns, "verdict": verdict, "resolved": resolved, "measurable": measurable})
 
 
 def read_claims(study: Study) -> list[Claim]:
-    claims = [read_claim(study, name) for name in study.values("claim")]
+    """By source. A study without (7) is spared the built-in claims that apply nowhere in it."""
+    stored = {key: by_claim(study, key) for key in PER_CELL}
+    resolutions = {target: resolution(study, target) for target in set(study.values("claim_target"))}
+    claims = []
+    for row, name in enumerate(study.values("claim")):
+        about = {key: study.values(f"claim_{key}")[row] for key in DESCRIPTION}
+        about |= {key: literal(about[key]) for key in ("title", "hypotheses")}
+        cells = claim_cells({key: stored[key][row] for key in PER_CELL}, *resolutions[about["target"]])
+        claim = Claim(name=name, cells=cells, verdicts=ranked(cells.verdict), **about)
+        if study.lead.linear or claim.source == "user" or list(claim.verdicts) != ["not_applicable"]:
+            claims.append(claim)
     return sorted(claims, key=lambda claim: list(SOURCES).index(claim.source))

@@ -5,22 +5,38 @@ from functools import partial
 from typing import NamedTuple
 
 from gapsweep.report.claims import Claim
-from gapsweep.report.figures import convergence, diagnostics, effects, generated, maps, slack
+from gapsweep.report.figures import (
+    codes,
+    convergence,
+    diagnostics,
+    effects,
+    generated,
+    images,
+    information,
+    maps,
+    plots,
+    slack,
+)
 from gapsweep.report.figures.canvas import Chart
 from gapsweep.report.selection import example_cell
 from gapsweep.report.study import Model, Study
-from gapsweep.report.tables import results
+from gapsweep.report.tables import comparisons, results
 from gapsweep.report.tables.table import Table
 
 FIGURE_LIMIT = 60
 SECTIONS = {
     "convergence": "Convergence",
+    "objectives": "Objectives",
+    "codes": "Codes",
+    "training": "Adam",
     "maps": "Maps",
     "slack": "Slack",
     "effects": "Settings",
     "generated": "Fit",
     "solver": "Solver",
 }
+OPTIONAL_SECTIONS = ("objectives", "codes", "training")
+"""These are left out of a page that has nothing to put in them."""
 
 
 class Slot(NamedTuple):
@@ -34,19 +50,24 @@ class Slot(NamedTuple):
 
 def figure_slots(study: Study, claims: Sequence[Claim]) -> Iterator[Slot]:
     """In order of importance, so that a study with many models loses the least to the limit on figures."""
-    yield Slot("convergence", "overview", None, partial(convergence.overview, study, claims))
+    yield Slot("convergence", "overview", None, partial(convergence.overview, "activation", study, claims))
+    yield Slot("objectives", "objectives", None, partial(convergence.overview, "objective", study, claims))
     yield Slot("maps", "failures", None, partial(maps.failure_map, study, claims))
     yield Slot("slack", "looseness", None, partial(slack.looseness_chart, claims))
     yield Slot("effects", "settings", None, partial(effects.across_models, study))
     per_model: list[tuple[str, str, Callable[[Model], Chart | None]]] = [
-        ("convergence", "gap-n", partial(convergence.convergence, convergence.GAPS_IN_N, study, claims)),
+        ("convergence", "gap-n", partial(convergence.convergence, plots.GAPS_IN_N, study, claims)),
+        ("codes", "codes", partial(codes.code_chart, study)),
+        ("codes", "information", partial(information.information_chart, study)),
+        ("generated", "images", partial(images.image_grid, study)),
+        ("training", "training", partial(convergence.adam_errors, study)),
         ("effects", "lambda", partial(effects.against_lambda, study)),
         ("maps", "map", partial(maps.gap_map, study, claims)),
         ("solver", "solver", partial(diagnostics.solver_diagnostics, study)),
         ("generated", "generated", partial(generated.generated_against_real, study)),
         ("slack", "chain", partial(slack.chain_chart, study)),
-        ("convergence", "risk-n", partial(convergence.convergence, convergence.RISK_IN_N, study, claims)),
-        ("convergence", "gap-m", partial(convergence.convergence, convergence.GAP_IN_M, study, claims)),
+        ("convergence", "risk-n", partial(convergence.convergence, plots.RISK_IN_N, study, claims)),
+        ("convergence", "gap-m", partial(convergence.convergence, plots.GAP_IN_M, study, claims)),
         ("slack", "terms", lambda model: slack.terms_chart(study, claims, example_cell(study, model))),
     ]
     for section, kind, draw in per_model:
@@ -54,11 +75,17 @@ def figure_slots(study: Study, claims: Sequence[Claim]) -> Iterator[Slot]:
             yield Slot(section, f"{kind}-{model.slug}", model, partial(draw, model))
 
 
+def sections(filled: set[str]) -> dict[str, str]:
+    return {key: title for key, title in SECTIONS.items() if key in filled or key not in OPTIONAL_SECTIONS}
+
+
 def result_tables(study: Study) -> Iterator[tuple[str, Model | None, Table | None]]:
     for model in study.models:
         yield "convergence", model, results.rate_table(study, model, "n")
         yield "convergence", model, results.rate_table(study, model, "m")
         yield "convergence", model, results.gap_table(study, model)
+        yield "training", model, comparisons.training_table(study, model)
+    yield "objectives", None, comparisons.objective_table(study)
     yield "effects", None, results.collapse_table(study)
     for axis in ("V", "lam", *study.model_axes):
         yield "effects", None, results.paired_table(study, axis)

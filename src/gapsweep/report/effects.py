@@ -13,14 +13,23 @@ COLLAPSE_TOLERANCE = 1e-3
 """A generator is collapsed when its mean is within this share of V, its largest possible value."""
 
 
+def floor_note(study: Study) -> str:
+    """A sentence to follow any mention of the distance."""
+    if study.only_linear:
+        return ""
+    return (
+        " A distance is the objective's own maximum over discriminators, less its value when the laws match."
+    )
+
+
 def collapsed(study: Study) -> xr.DataArray:
-    return study.data.generator_mean_population >= (1 - COLLAPSE_TOLERANCE) * study.data.V
+    return study.data.output_mean >= (1 - COLLAPSE_TOLERANCE) * study.data.V
 
 
 def transitions(study: Study) -> pd.DataFrame:
-    """For each model and V: the step of λ past which the generator stays collapsed, and the prediction."""
+    """For (7): the step of λ past which the generator stays collapsed, and the prediction."""
     data = study.data
-    known = data.generator_mean_population.notnull()
+    known = data.output_mean.notnull() & study.linear
     last_spread = data.lam.where(known & ~collapsed(study), -np.inf).max("lam")
     first_collapsed = data.lam.where(known & (data.lam > last_spread), np.inf).min("lam")
     # The predicted bracket is wrong only if the grid shows collapse below it, or none above it.
@@ -40,12 +49,14 @@ def transitions(study: Study) -> pd.DataFrame:
 
 def baseline(study: Study, axis: str) -> Any:
     """The axis's first value, passing over λ = 0, where the gap is seldom resolved."""
+    if axis == "objective":
+        return study.lead.name
     return next((value for value in study.values(axis) if value != 0), 0.0)
 
 
 def paired_ratios(study: Study, axis: str) -> pd.DataFrame:
     """The rms of gap (10), and of the fit's distance, over those at the axis's baseline, at the held n, m."""
-    gaps, distances = (pick(study.data[name], study.held) for name in ("gap_nm", "fit_distance"))
+    gaps, distances = (pick(study.data[name], study.held) for name in ("gap_nm", "fit_distance_above_floor"))
     resolved = pick(study.summary("gap_nm").resolved, study.held)
     is_collapsed = collapsed(study)
     base = {axis: baseline(study, axis)}

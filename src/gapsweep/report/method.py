@@ -6,6 +6,9 @@ from gapsweep.report import wording
 from gapsweep.report.markup import literal
 from gapsweep.report.study import GRID_AXES, Study
 
+COLUMNS_NAMED = 16
+CHANNELS = {1: "grey", 3: "RGB", 4: "RGBA"}
+
 
 def fits(study: Study) -> int:
     return int(study.data.gap_nm.count() + study.data.gap_n.count())
@@ -26,6 +29,18 @@ def headline(study: Study) -> str:
     )
 
 
+def codes(study: Study) -> str:
+    stored = study.stored_json("codes") or {}
+    kinds = []
+    if stored.get("categorical"):
+        kinds.append(f"one categorical with {stored['categorical']} classes")
+    if stored.get("continuous"):
+        kinds.append(f"{stored['continuous']} continuous")
+    if not kinds:
+        return "the last noise coordinate, for infogan" if "infogan" in study.objectives else ""
+    return f"{wording.listed(kinds)}, counted in $k$"
+
+
 def facts(study: Study) -> dict[str, str]:
     attrs = study.data.attrs
     entries = {"Data": literal(attrs["data_description"])}
@@ -33,14 +48,20 @@ def facts(study: Study) -> dict[str, str]:
         entries["Rows"] = (
             f"{int(attrs['data_rows']):,} used, {int(attrs.get('data_rows_dropped', 0)):,} dropped"
         )
-    entries["Columns"] = ", ".join(map(literal, study.values("column")))
+    entries["Columns"] = wording.listed(map(literal, study.values("column")), COLUMNS_NAMED)
     if dropped := study.stored_json("data_columns_dropped"):
         entries["Columns dropped"] = "; ".join(literal(f"{name}: {why}") for name, why in dropped.items())
     entries["Dimensions"] = f"data $d$ = {attrs['data_dim']}, noise $k$ = {attrs['noise_dim']}"
+    if study.image_shape:
+        entries["Images"] = "{} × {}, ".format(*study.image_shape) + CHANNELS[study.image_shape[2]]
+    entries["Codes"] = codes(study)
     for axis in (axis for axis in GRID_AXES if axis in study.data.coords):
         values = study.data[axis].to_numpy().ravel().tolist()
         name = f"${wording.SYMBOLS[axis]}$" if axis in wording.SYMBOLS else axis.capitalize()
         entries["Width $H$" if axis == "width" else name] = "; ".join(map(wording.coordinate, values))
+    entries["Objective"] = "; ".join(objective.label for objective in study.objectives.values())
+    if study.alternates and (adam := (study.stored_json("config") or {}).get("alternating")):
+        entries["Alternating Adam"] = literal(", ".join(f"{key} {value}" for key, value in adam.items()))
     entries["Replicates"] = f"{study.replicates:,}"
     entries[r"$\delta$"] = f"{attrs['delta']:g}"
     entries["Cost"] = f"{duration(attrs['cpu_seconds'])} of processor time in the fits and searches"

@@ -17,7 +17,7 @@ def example_cell(study: Study, model: Model) -> Selection:
 
 def matches(text: str, value: Any) -> bool:
     if isinstance(value, str):
-        return "".join(text.lower().split()) == value
+        return "".join(text.lower().split()) == value.lower()
     try:
         return math.isclose(float(text), value, rel_tol=1e-9)
     except ValueError:

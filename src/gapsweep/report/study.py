@@ -13,6 +13,8 @@ import pandas as pd
 import xarray as xr
 
 from gapsweep.report import statistics, wording
+from gapsweep.report.markup import literal
+from gapsweep.report.objectives import LINEAR, Objective, read_objectives
 
 MODEL_AXES = ("activation", "width", "objective")
 GRID_AXES = (*MODEL_AXES, "V", "lam", "n", "m")
@@ -20,7 +22,10 @@ RESOLUTION = 10
 """A quantity is resolved where its rms is this many times the median solver error."""
 ROUNDING = 1e-12
 STORED_RESOLUTION = {"gap_nm": "resolved", "gap_n": "resolved_n"}
-SOLVED_QUANTITIES = ("gap_nm", "gap_n", "excess_risk", "fitted_gap")
+ADAM_ERRORS = ("alternating_excess_risk", "optimisation_error", "sampling_error")
+SOLVED_QUANTITIES = ("gap_nm", "gap_n", "excess_risk", "fitted_gap", *ADAM_ERRORS)
+WEIGHTS = ("hidden", "output", "auxiliary")
+"""How the names of the weights begin. They are most of a dataset, and the report shows none."""
 
 Selection = Mapping[str, Any]
 
@@ -30,10 +35,20 @@ class Model:
     """An activation, with its width and objective where the study varies those."""
 
     selection: Selection
+    objective: Objective
 
     @property
     def label(self) -> str:
         return wording.setting(self.selection)
+
+    @property
+    def title(self) -> str:
+        """The label with the objective's equation, for a caption that must stand alone."""
+        return (
+            f"{self.label} {literal(self.objective.equation)}"
+            if "objective" in self.selection
+            else self.label
+        )
 
     @property
     def slug(self) -> str:
@@ -77,16 +92,45 @@ def spread(values: list[Any], at_most: int) -> list[Any]:
 
 class Study:
     def __init__(self, dataset: xr.Dataset) -> None:
-        self.data = dataset.sortby(["V", "lam", "n", "m"]).load()
+        weights = [name for name in dataset.data_vars if str(name).startswith(WEIGHTS)]
+        self.data = dataset.drop_vars(weights).sortby(["V", "lam", "n", "m"]).load()
+        self.objectives = read_objectives(self.data)
+        self.lead = next(iter(self.objectives.values()))
+        """The objective that the main findings describe, and with which the others are compared."""
+        self.only_linear = list(self.objectives) == [LINEAR]
+        self.linear = self.data.objective == LINEAR
+        self.alternates = "optimisation_error" in self.data
+        self.data["fit_distance_above_floor"] = self.above_floor(self.data.fit_distance)
+        self.data["output_mean"] = self._output_mean()
         self.axes = [axis for axis in GRID_AXES if axis in dataset.dims]
         self.model_axes = [axis for axis in self.axes if axis in MODEL_AXES]
         self.models = [
-            Model(dict(zip(self.model_axes, values, strict=True)))
+            self.model_of(dict(zip(self.model_axes, values, strict=True)))
             for values in itertools.product(*map(self.values, self.model_axes))
         ]
         self.replicates = dataset.sizes["replicate"]
         self.finished = self.data.gap_nm.notnull().any("replicate")
         self._summaries: dict[str, xr.Dataset] = {}
+
+    def above_floor(self, distance: xr.DataArray) -> xr.DataArray:
+        """A distance less its value when the laws match, so that 0 is a perfect fit in every objective."""
+        return distance - self.data.get("objective_floor", 0)
+
+    def _output_mean(self) -> xr.DataArray:
+        """The population generator's mean. It is the reward of (7); elsewhere its quantiles give it."""
+        from_quantiles = self.data.generator_quantile.mean(["level", "coordinate"], skipna=False)
+        return self.data.generator_mean_population.where(self.linear, from_quantiles)
+
+    @cached_property
+    def of_lead(self) -> "Study":
+        """The part of the study that has the leading objective."""
+        return Study(self.data.sel(objective=self.lead.name)) if "objective" in self.axes else self
+
+    @cached_property
+    def image_shape(self) -> tuple[int, ...] | None:
+        """Rows, columns and channels."""
+        shape = self.stored_json("image_shape")
+        return (*shape, 1)[:3] if shape else None
 
     def values(self, axis: str) -> list[Any]:
         return self.data[axis].values.tolist()
@@ -112,7 +156,8 @@ class Study:
         return {"V": spread(self.values("V"), 3), "lam": spread(self.values("lam"), 4)}
 
     def model_of(self, row: Any) -> Model:
-        return Model({axis: row[axis] for axis in self.model_axes})
+        selection = {axis: row[axis] for axis in self.model_axes}
+        return Model(selection, self.objectives[selection.get("objective", self.lead.name)])
 
     def place(self, row: Any) -> str:
         """Where a row of a tidy table lies on the grid."""

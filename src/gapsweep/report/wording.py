@@ -28,6 +28,10 @@ def exponent(value: float) -> str:
     return ABSENT if math.isnan(value) else f"{value:z.2f}".replace("-", "−")
 
 
+def decimal(value: float) -> str:
+    return f"{value:z.3f}".replace("-", "−")
+
+
 def power(axis: str, value: float) -> str:
     return f"${axis}^{{{value:z.2f}}}$"
 

@@ -10,7 +10,6 @@ from gapsweep.report import wording
 from gapsweep.report.claims import Claim
 from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
 from gapsweep.report.figures.convergence import (
-    GAPS_IN_N,
     SIZE_LABELS,
     curves_of,
     print_exponents,
@@ -18,6 +17,7 @@ from gapsweep.report.figures.convergence import (
 )
 from gapsweep.report.figures.curves import UNRESOLVED, draw_curves, mark, ordered, scale_values
 from gapsweep.report.figures.generated import draw_distributions, shown_coordinates
+from gapsweep.report.figures.plots import GAP_IN_M, GAPS_IN_N, Plot
 from gapsweep.report.figures.slack import GAPS, draw_chain
 from gapsweep.report.slack import chain
 from gapsweep.report.study import Selection, Study, pick
@@ -29,32 +29,49 @@ def cell_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart:
     figure.suptitle(wording.setting(cell), fontsize=10)
     gaps, legend = draw_replicates(replicates, study, cell)
 
-    curves, series = curves_of(study, claims, GAPS_IN_N, {axis: cell[axis] for axis in cell if axis != "n"})
-    scale_sizes(sizes, study.values("n"), 4)
-    scale_values(sizes, curves, series)
-    legend |= draw_curves(sizes, curves, "n", series)
-    sizes.set(title="(b) this setting at every $n$", xlabel=SIZE_LABELS["n"], ylabel=GAPS_IN_N.y_label)
-    print_exponents(sizes, curves, GAPS_IN_N)
+    objective = study.model_of(cell).objective
+    curves, entries = draw_sizes(sizes, "b", study, claims, GAPS_IN_N.suited_to([objective]), cell)
+    legend |= entries
 
-    stages = chain(study, cell)
-    scale_values(links, stages, GAPS)
-    links.set(title="(c) from the gap to its bound", xlabel="stage of the proof", ylabel="expected size")
-    legend |= draw_chain(links, stages)
+    if objective.linear:
+        stages = chain(study, cell)
+        scale_values(links, stages, GAPS)
+        links.set(title="(c) from the gap to its bound", xlabel="stage of the proof", ylabel="expected size")
+        legend |= draw_chain(links, stages)
+        third = (
+            "The expected size of each stage of the proof, with the factor that each step loses for gap (11)"
+        )
+    else:
+        stages, entries = draw_sizes(links, "c", study, claims, GAP_IN_M.suited_to([objective]), cell)
+        legend |= entries
+        third = "Gap (10), the excess risk and the composition's complexity against $m$"
 
     quantiles, entries = draw_distributions(
         distributions, study, cell, [cell["lam"]], shown_coordinates(study)[0]
     )
     distributions.set(title="(d) population generator and data", ylabel="cumulative probability")
-    add_legend(figure, ordered(legend | entries, series))
+    add_legend(figure, ordered(legend | entries, GAPS))
     caption = (
         f"One cell in detail ({wording.setting(cell)}). (a) The signed gaps, with bars for the solver's "
-        "error. (b) Their rms against $n$, with 95% intervals. (c) The expected size of each stage of the "
-        "proof, with the factor that each step loses for gap (11). (d) Distribution functions of the data "
-        "and the generator's output."
+        "error. (b) Their rms against $n$, with 95% intervals. "
+        f"(c) {third}. (d) Distribution functions of the data and the generator's output."
     )
     parts = zip("abcd", (gaps, curves, stages, quantiles), strict=True)
     frame = pd.concat([part.assign(panel=letter) for letter, part in parts])
     return Chart(figure, frame[["panel", *frame.columns.drop("panel")]], "One cell in detail", caption)
+
+
+def draw_sizes(
+    axes: Axes, letter: str, study: Study, claims: Sequence[Claim], plot: Plot, cell: Selection
+) -> tuple[pd.DataFrame, Legend]:
+    curves, series = curves_of(study, claims, plot, {axis: cell[axis] for axis in cell if axis != plot.axis})
+    scale_sizes(axes, study.values(plot.axis), 4)
+    scale_values(axes, curves, series)
+    legend = draw_curves(axes, curves, plot.axis, series)
+    title = f"({letter}) this setting at every ${plot.axis}$"
+    axes.set(title=title, xlabel=SIZE_LABELS[plot.axis], ylabel=plot.y_label)
+    print_exponents(axes, curves, plot)
+    return curves, legend
 
 
 def draw_replicates(axes: Axes, study: Study, cell: Selection) -> tuple[pd.DataFrame, Legend]:

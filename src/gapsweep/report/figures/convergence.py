@@ -1,7 +1,7 @@
 """Gaps, excess risk and deviations against the sample sizes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from gapsweep.report import wording
 from gapsweep.report.claims import Claim
+from gapsweep.report.effects import baseline
 from gapsweep.report.figures.canvas import (
     Chart,
     Legend,
@@ -21,6 +22,7 @@ from gapsweep.report.figures.canvas import (
     size_ticks,
 )
 from gapsweep.report.figures.curves import draw_curves, ordered, scale_values
+from gapsweep.report.figures.plots import ADAM_IN_N, GAPS_IN_N, Plot
 from gapsweep.report.figures.series import bounds, measured
 from gapsweep.report.figures.style import SERIES
 from gapsweep.report.rates import OTHER_SIZE, exponents
@@ -28,53 +30,7 @@ from gapsweep.report.study import Model, Selection, Study
 
 SIZE_LABELS = {"n": "data sample size $n$", "m": "noise sample size $m$"}
 USER_BOUNDS_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    axis: str
-    y_label: str
-    quantities: tuple[str, ...]
-    """The exponent of the first is printed, and of the second where there is room."""
-    claims: tuple[str, ...]
-    user_targets: tuple[str, ...]
-    what_to_see: str
-    statistic: str = "root mean squares (for deviations, means)"
-
-
-GAPS_IN_N = Plot(
-    "The gaps against $n$",
-    "n",
-    "rms gap, or bound",
-    ("gap_nm", "gap_n", "prediction_rms", "solver_error"),
-    ("eq13", "T1_n", "T1_nm"),
-    ("gap_nm", "gap_n"),
-    "Compare the slopes with the bounds' and the heights with the sharp prediction, [L6] or [L9], where one "
-    "applies. The distance up to a bound is its looseness.",
-    "root mean squares",
-)
-RISK_IN_N = Plot(
-    "Excess risk and the data deviation against $n$",
-    "n",
-    "size, or bound",
-    ("excess_risk", "deviation_x", "rademacher_d", "solver_error"),
-    ("T3",),
-    ("excess_risk", "deviation_x"),
-    "The excess risk $F(\\hat{G})-d_I$ is what fitting on samples costs, and levels off once the noise "
-    "sample is the scarcer. The deviation $\\Delta_x$ is the most that any discriminator's mean moves with "
-    "the data sample, and the complexity bounds its expectation.",
-)
-GAP_IN_M = Plot(
-    "The gap, excess risk and the noise deviation against $m$",
-    "m",
-    "size, or bound",
-    ("gap_nm", "deviation_z", "excess_risk", "solver_error"),
-    ("eq12", "T1_nm"),
-    ("gap_nm", "deviation_z"),
-    "The bounds pay for the noise sample through the deviation $\\Delta_z$, drawn at the largest value that "
-    "the search attained. A gap that stays level while it falls does not depend on $m$.",
-)
+COLUMNS_SHOWN, ROWS_SHOWN = 5, 10
 
 
 def curves_of(
@@ -95,7 +51,9 @@ def curves_of(
 def draw(
     study: Study, plot: Plot, frame: pd.DataFrame, series: dict, row: str, column: str, place: str
 ) -> Chart | None:
-    if not study.varies(plot.axis) or frame.value[frame.series == plot.quantities[0]].isna().all():
+    if (plot.has_rates and not study.varies(plot.axis)) or frame.value[
+        frame.series == plot.quantities[0]
+    ].isna().all():
         return None
     figure, parts = facets(frame, row, column)
     first = parts[0][0]
@@ -106,16 +64,18 @@ def draw(
         legend |= draw_curves(axes, rows, plot.axis, series)
         if rows.value[rows.series == plot.quantities[0]].isna().all():
             say(axes, "not finished")
-        print_exponents(axes, rows, plot)
+        if plot.has_rates:
+            print_exponents(axes, rows, plot)
     label_edges([axes for axes, _ in parts], SIZE_LABELS[plot.axis], plot.y_label)
     add_legend(figure, ordered(legend, series))
     other = OTHER_SIZE[plot.axis]
     intervals = " with 95% intervals" if study.replicates > 1 else ""
+    exponents_note = "Fitted exponents stand above each panel. " if plot.has_rates else ""
     caption = (
         f"{plot.title} ({place}, {wording.setting({other: study.held[other]})}): {plot.statistic} over "
-        f"{wording.count(study.replicates, 'replicate')}{intervals}. Fitted exponents stand above each "
-        f"panel. {plot.what_to_see} Hollow markers are within ten times the solver's error: they are not "
-        "results, and no exponent uses them."
+        f"{wording.count(study.replicates, 'replicate')}{intervals}. {exponents_note}{plot.what_to_see} "
+        "Hollow markers are within ten times the solver's error: they are not results, and no exponent uses "
+        "them."
     )
     return Chart(figure, frame.dropna(subset="value"), plot.title, caption)
 
@@ -146,21 +106,28 @@ def slope(row: pd.Series) -> str:
 
 
 def convergence(plot: Plot, study: Study, claims: Sequence[Claim], model: Model) -> Chart | None:
+    plot = plot.suited_to([model.objective])
     frame, series = curves_of(study, claims, plot, {**model.selection, **study.shown})
     row, column = setting_facets(study)
-    return draw(study, plot, frame, series, row, column, model.label)
+    return draw(study, plot, frame, series, row, column, model.title)
 
 
-def overview(study: Study, claims: Sequence[Claim]) -> Chart | None:
-    """All activations side by side, at the V that has the most resolved cells."""
-    if not study.varies("activation"):
+def adam_errors(study: Study, model: Model) -> Chart | None:
+    return convergence(ADAM_IN_N, study, [], model) if study.alternates else None
+
+
+def overview(axis: str, study: Study, claims: Sequence[Claim]) -> Chart | None:
+    """The activations or the objectives side by side, at the V that has the most resolved cells."""
+    if not study.varies(axis):
         return None
     resolved = study.summary("gap_nm").resolved
-    counts = resolved.sum([axis for axis in resolved.dims if axis != "V"]).to_numpy().tolist()
-    held = {axis: study.values(axis)[0] for axis in study.model_axes[1:]}
+    counts = resolved.sum([other for other in resolved.dims if other != "V"]).to_numpy().tolist()
+    held = {other: baseline(study, other) for other in study.model_axes if other != axis}
     held["V"] = max(zip(counts, study.values("V"), strict=True))[1]
     lams = [lam for lam in study.shown["lam"] if lam > 0] or study.shown["lam"]
-    selection = {**held, "activation": study.values("activation")[:5], "lam": lams}
-    frame, series = curves_of(study, claims, GAPS_IN_N, selection)
-    plot = replace(GAPS_IN_N, title="The gaps against $n$, by activation")
-    return draw(study, plot, frame, series, "lam", "activation", wording.setting(held))
+    values = study.values(axis)[:ROWS_SHOWN]
+    objectives = [study.objectives[name] for name in values] if axis == "objective" else [study.lead]
+    plot = replace(GAPS_IN_N.suited_to(objectives), title=f"The gaps against $n$, by {axis}")
+    frame, series = curves_of(study, claims, plot, {**held, axis: values, "lam": lams})
+    row, column = ("lam", axis) if len(values) <= COLUMNS_SHOWN else (axis, "lam")
+    return draw(study, plot, frame, series, row, column, wording.setting(held))

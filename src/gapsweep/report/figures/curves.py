@@ -98,7 +98,7 @@ def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shi
     return legend
 
 
-def mark(marker: str, colour: str = INK, filled: bool = False) -> Line2D:
+def mark(marker: str, colour: Any = INK, filled: bool = False) -> Line2D:
     """A legend's sample of one marker."""
     return Line2D(
         [], [], linestyle="", marker=marker, color=colour, markerfacecolor=colour if filled else "w"

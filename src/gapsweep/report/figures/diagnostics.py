@@ -35,10 +35,12 @@ def solver_diagnostics(study: Study, model: Model) -> Chart | None:
     legend |= scatter(right, drawn, "bracket_width", "width of the proved bracket (median)")
     add_legend(figure, legend)
     caption = (
-        f"The solver's accuracy in each cell ({model.label}). Left: its estimated error; a cell is resolved "
+        f"The solver's accuracy in each cell ({model.title}). Left: its estimated error; a cell is resolved "
         "when this lies under the dotted line. Right: the width of the bracket that is proved to hold gap "
         "(10), on which the verdicts rest; it is often wider than the gap itself."
     )
+    if not model.objective.linear:
+        caption += " The estimated error includes the discriminator's Frank-Wolfe gap."
     if (frame[["rms_gap", "solver_error", "bracket_width"]] < SMALLEST_SHOWN).any(axis=None):
         caption += " Values under $10^{-10}$, zeros included, are drawn at $10^{-10}$."
     return Chart(figure, frame, "The solver's error", caption)

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from gapsweep.report import wording
-from gapsweep.report.effects import collapsed
+from gapsweep.report.effects import collapsed, floor_note
 from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say
 from gapsweep.report.figures.curves import (
     GUTTER,
@@ -25,8 +24,9 @@ from gapsweep.report.figures.style import INK, SERIES, SHAPES, SLANTED, WINE, Se
 from gapsweep.report.study import Model, Study, pick, tidy
 
 BAND: dict[str, Any] = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
+DISTANCE = "fit_distance_above_floor"
 GAP_LABEL, DISTANCE_LABEL = "rms gap", "distance from the data"
-MODELS_COMPARED = 8
+MODELS_COMPARED = 10
 FEWEST_JOINED = 7
 """Lines through fewer values of λ would pass off the jump at collapse as a slope."""
 
@@ -44,10 +44,12 @@ def against_lambda(study: Study, model: Model) -> Chart | None:
         return None
     joined = len(study.values("lam")) >= FEWEST_JOINED
     gap_series = {name: styled(name, joined) for name in ("gap_nm", "prediction_rms", "solver_error")}
-    fit_series = {"fit_distance": styled("fit_distance", joined)}
+    fit_series = {DISTANCE: styled(DISTANCE, joined)}
     gaps, fits = (measured(study, series, selection) for series in (gap_series, fit_series))
-    means = measured(study, ["generator_mean_population"], selection)
-    critical = tidy(pick(study.data[["critical_lam_lower", "critical_lam_upper"]], selection))
+    means = measured(study, ["output_mean"], selection)
+    critical = tidy(
+        pick(study.data[["critical_lam_lower", "critical_lam_upper"]].where(study.linear), selection)
+    )
     figure, grid = panels(3, len(study.shown["V"]), 1.45, sharex=True, sharey="row")
     scale_values(grid[0, 0], gaps, SERIES)
     scale_values(grid[1, 0], fits, fit_series)
@@ -71,12 +73,18 @@ def against_lambda(study: Study, model: Model) -> Chart | None:
     figure.align_ylabels()
     add_legend(figure, ordered(legend, gap_series | fit_series))
     caption = (
-        f"The effect of $\\lambda$ on the same samples ({model.label}, {wording.setting(study.held)}). Top: "
+        f"The effect of $\\lambda$ on the same samples ({model.title}, {wording.setting(study.held)}). Top: "
         "the rms of gap (10) with 95% intervals. Middle: the fitted generator's distance from the data, as "
         "the discriminators measure it. Bottom: the population generator's mean, which reaches $V$ when it "
-        "collapses to a constant. Collapse is predicted to set in within the band. Read the rows together: "
-        "a collapsed generator can have a small gap while fitting nothing."
+        "collapses to a constant. Read the rows together: a collapsed generator can have a small gap while "
+        "fitting nothing."
     )
+    if model.objective.linear:
+        caption += " Collapse is predicted to set in within the band."
+    else:
+        caption += (
+            f"{floor_note(study)} Here the reward that $\\lambda$ weighs is {model.objective.formulas[1]}."
+        )
     frame = pd.concat([gaps, fits, means]).merge(critical, on="V")
     return Chart(figure, frame, "The gap, the fit and collapse against $\\lambda$", caption)
 
@@ -104,15 +112,16 @@ def across_models(study: Study) -> Chart | None:
         return None
     lams = study.shown["lam"]
     selection = {**study.shown, **study.held}
-    frame = measured(study, ["gap_nm", "fit_distance"], selection).merge(
+    frame = measured(study, ["gap_nm", DISTANCE], selection).merge(
         tidy(collapsed(study).to_dataset(name="collapsed"))
     )
-    places = {model.label: place for place, model in enumerate(models)}
-    frame["place"] = [places.get(study.model_of(row).label, np.nan) for _, row in frame.iterrows()]
-    frame = frame.dropna(subset="place")
+    frame = frame.merge(pd.DataFrame([model.selection for model in models]).reset_index(names="place"))
+    varied = [axis for axis in study.model_axes if study.varies(axis)]
+    named = varied or study.model_axes
+    places = [wording.setting({axis: model.selection[axis] for axis in named}) for model in models]
     figure, grid = panels(2, len(lams), sharex=True, sharey="row")
     legend: Legend = {}
-    for row, name, label in zip(grid, ("gap_nm", "fit_distance"), (GAP_LABEL, DISTANCE_LABEL), strict=True):
+    for row, name, label in zip(grid, ("gap_nm", DISTANCE), (GAP_LABEL, DISTANCE_LABEL), strict=True):
         rows = frame[frame.series == name]
         scale_values(row[0], rows, SERIES)
         row[0].set_ylabel(label)
@@ -124,19 +133,21 @@ def across_models(study: Study) -> Chart | None:
     slant = SLANTED if crowded else {}
     for (top, bottom), lam in zip(grid.T, lams, strict=True):
         top.set_title(wording.setting({"lam": lam}))
-        bottom.set_xticks(range(len(models)), list(places), **slant)
-        bottom.set(xlabel=", ".join(study.model_axes), xlim=(-0.6, len(models) - 0.4))
+        bottom.set_xticks(range(len(models)), places, **slant)
+        bottom.set(xlabel=", ".join(named), xlim=(-0.6, len(models) - 0.4))
     figure.align_ylabels()
     add_legend(figure, ordered(legend, {}))
+    compared = wording.listed([*(f"{axis}s" for axis in varied), *["budgets $V$"] * study.varies("V")])
     caption = (
-        f"Activations and budgets $V$ compared on the same samples ({wording.setting(study.held)}). "
+        f"The {compared} compared on the same samples ({wording.setting(study.held)}). "
         "Top: the rms of gap (10) with 95% intervals. Bottom: the fitted generator's distance from the data. "
         "Each setting measures that distance with its own discriminators, which grow stronger with $V$. "
         "A small gap means a good generator only if the distance is small too."
+        f"{floor_note(study)}"
     )
     if len(models) < len(study.models):
         caption += f" The first {len(models)} of {len(study.models)} choices are shown; the tables have all."
-    return Chart(figure, frame.drop(columns="place"), "The effect of the activation and of $V$", caption)
+    return Chart(figure, frame.drop(columns="place"), f"The effect of the {compared}", caption)
 
 
 def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour: str) -> Legend:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from gapsweep.report import wording
 from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say, shortened
-from gapsweep.report.figures.style import WINE
+from gapsweep.report.figures.style import DATA_GREY, WINE
 from gapsweep.report.markup import literal
 from gapsweep.report.study import Model, Selection, Study, pick
 
@@ -23,6 +23,12 @@ def shown_coordinates(study: Study) -> list[int]:
     return sorted(np.argsort(-spread, kind="stable")[:COLUMNS_SHOWN].tolist())
 
 
+def column_label(study: Study, coordinate: int) -> str:
+    # A table's columns were scaled to [0, 1], so a unit in the name no longer applies.
+    is_scaled = bool(study.data.attrs.get("data_rows"))
+    return f"{'scaled' if is_scaled else 'value of'} {literal(shortened(study.values('column')[coordinate]))}"
+
+
 def draw_distributions(
     axes: Axes, study: Study, selection: Selection, lams: list[float], coordinate: int
 ) -> tuple[pd.DataFrame, Legend]:
@@ -30,7 +36,7 @@ def draw_distributions(
     curves = pick(curves, {**selection, "lam": lams}).transpose("lam", "level")
     name, levels = study.values("column")[coordinate], curves.level.to_numpy()
     legend: Legend = {}
-    (legend["data"],) = axes.plot(curves.data_quantile, levels, color="#c4c4c4", linewidth=3.5)
+    (legend["data"],) = axes.plot(curves.data_quantile, levels, color=DATA_GREY, linewidth=3.5)
     columns = {"V": selection["V"], "column": name, "level": levels, "data": curves.data_quantile.to_numpy()}
     shades = sns.light_palette(WINE, len(lams) + 2)[:1:-1]
     for lam, generated, shade, dashes in zip(lams, curves.generator_quantile, shades, DASHES, strict=False):
@@ -39,9 +45,7 @@ def draw_distributions(
         columns[f"generated at lam={lam:g}"] = generated.to_numpy()
     if curves.generator_quantile.isnull().all():
         say(axes, "not finished")
-    # A table's columns were scaled to [0, 1], so a unit in the name no longer applies.
-    is_scaled = bool(study.data.attrs.get("data_rows"))
-    axes.set_xlabel(f"{'scaled' if is_scaled else 'value of'} {literal(shortened(name))}")
+    axes.set_xlabel(column_label(study, coordinate))
     axes.locator_params(nbins=5)
     return pd.DataFrame(columns), legend
 
@@ -66,10 +70,10 @@ def generated_against_real(study: Study, model: Model) -> Chart | None:
     add_legend(figure, legend)
     total = study.data.sizes["coordinate"]
     caption = (
-        f"Distribution functions of the data and of the population generator's output ({model.label}). A "
+        f"Distribution functions of the data and of the population generator's output ({model.title}). A "
         "generator that matches the data lies on the grey curve; one that has collapsed is a vertical line "
         "at $V$. Where the curves differ, the discriminators cannot tell, the generator cannot bend "
-        "further, or $\\lambda$ pays for the shift."
+        "further, or $\\lambda$ pays for the difference."
     )
     if total > len(coordinates):
         caption += f" Of the {total} columns, the {len(coordinates)} that vary most are shown."

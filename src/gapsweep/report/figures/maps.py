@@ -92,7 +92,7 @@ def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None
         bar.yaxis.set_minor_locator(NullLocator())
     add_legend(figure, legend)
     caption = (
-        f"The rms of gap (10) over both sample sizes ({model.label}). Vertical stripes mean that $n$ alone "
+        f"The rms of gap (10) over both sample sizes ({model.title}). Vertical stripes mean that $n$ alone "
         "sets the gap. A marker is a bound on this gap that is proved violated in its cell."
     )
     if frame.value.isna().any():
@@ -147,8 +147,7 @@ def failure_map(study: Study, claims: Sequence[Claim]) -> Chart | None:
     bar.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, {"violated in none": Patch(facecolor=NOT_VIOLATED)})
     caption = (
-        "Where each violated claim fails. The shade is the share of the settings of activation, $V$ and "
-        "$\\lambda$, among those to which the claim applies, in which a violation is proved. Grey does not "
-        "show that the claim is true there."
+        "Where each violated claim fails. The shade is the share of the settings, among those to which "
+        "the claim applies, in which a violation is proved. Grey does not show that the claim is true there."
     )
     return Chart(figure, frame, "Where claims fail", caption)

@@ -12,7 +12,7 @@ from gapsweep.report.figures.style import SOURCE_COLOURS, Series
 from gapsweep.report.markup import literal
 from gapsweep.report.study import Selection, Study, pick, tidy
 
-BOUND_DASHES = ("--", "-.", ":")
+BOUND_DASHES = ("--", "-.", ":", (0, (7, 1.5)))
 
 
 def rows_of(study: Study, name: str, summary: xr.Dataset, selection: Selection) -> pd.DataFrame:

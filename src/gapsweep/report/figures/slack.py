@@ -39,6 +39,8 @@ SUBTRACTED: dict[str, Any] = {"facecolor": "#cfcfcf", "linewidth": 0}
 
 
 def chain_chart(study: Study, model: Model) -> Chart | None:
+    if not model.objective.linear:
+        return None
     frame = chain(study, {**model.selection, **study.shown, **study.held})
     if frame.value[frame.stage == STAGES[0]].isna().all():
         return None
@@ -53,7 +55,7 @@ def chain_chart(study: Study, model: Model) -> Chart | None:
     label_edges([axes for axes, _ in parts], "stage of the proof", "expected size")
     add_legend(figure, ordered(legend, GAPS))
     caption = (
-        f"From the measured gap to its closed-form bound ({model.label}, {wording.setting(study.held)}). "
+        f"From the measured gap to its closed-form bound ({model.title}, {wording.setting(study.held)}). "
         "For gap (11) the stages are its mean size, the mean of $\\Delta_x$, $R_n(\\mathcal{D})$ with and "
         "without centring, and the least of [B1], [B4] and $2V$. For gap (10) each stage adds its terms in "
         "$m$. The factor above each link is what that step gives up for gap (11): the steepest link holds "

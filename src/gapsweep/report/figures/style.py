@@ -6,7 +6,9 @@ from typing import Any
 import seaborn as sns
 
 BLUE, ORANGE, GREEN, VERMILION, PINK, TAN, _, GREY, _, SKY = sns.color_palette("colorblind").as_hex()
-INDIGO, WINE, OLIVE, INK = "#332288", "#882255", "#999933", "#222222"
+INDIGO, WINE, OLIVE, ROSE, TEAL = "#332288", "#882255", "#999933", "#cc6677", "#44aa99"
+INK, DATA_GREY = "#222222", "#c4c4c4"
+CODE_SHADES = sns.color_palette("viridis", as_cmap=True)
 GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True)
 VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True)
 SOURCE_COLOURS = {"paper": ORANGE, "repair": ORANGE, "ours": GREEN, "user": OLIVE}
@@ -62,7 +64,7 @@ class Series:
     label: str
     colour: str
     marker: str = ""
-    dashes: str = "-"
+    dashes: Any = "-"
     size: float = 4.0
     thickness: float = 1.1
     layer: float = 2.0
@@ -76,7 +78,12 @@ SERIES = {
     "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^", layer=2.5),
     "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">", layer=2.5),
     "rademacher_d": Series(r"complexity $R_n(\mathscr{D})$", TAN, "P", layer=2.5),
-    "fit_distance": Series("fitted generator's distance", WINE, "h"),
+    "rademacher_d_plus": Series(r"complexity $R_n(\mathscr{D}^+)$", TAN, "P", layer=2.5),
+    "rademacher_dg_plus": Series(r"complexity $R_m(\mathscr{D}^+\circ\mathscr{G})$", TAN, "X", layer=2.5),
+    "alternating_excess_risk": Series("Adam's excess risk", INDIGO, "D", size=4.6, thickness=1.7, layer=2.8),
+    "optimisation_error": Series("from optimisation", ROSE, "<", size=3, thickness=0.8, layer=3.3),
+    "sampling_error": Series("from sampling", TEAL, ">", size=3, thickness=0.8, layer=3.3),
+    "fit_distance_above_floor": Series("fitted generator's distance", WINE, "h"),
     "prediction_rms": Series("sharp prediction", INK, dashes=":", layer=4),
     "solver_error": Series("solver error (median)", GREY),
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gapsweep.report.claims import Claim
-from gapsweep.report.findings import bounds, convergence, settings, trust
+from gapsweep.report.findings import bounds, convergence, generators, objectives, settings, training, trust
 from gapsweep.report.study import Study
 
 
@@ -18,15 +18,21 @@ class Finding(NamedTuple):
 
 
 def findings(study: Study, claims: Sequence[Claim]) -> list[Finding]:
+    lead = study.of_lead
+    scope = "" if study.only_linear else f", for {study.lead.label}"
     candidates = [
-        ("rate-n", "Rate in $n$", "convergence", convergence.rate_in_n(study)),
-        ("rate-m", "Rate in $m$", "convergence", convergence.rate_in_m(study)),
-        ("size", "Size of the gap", "convergence", convergence.size(study)),
+        ("rate-n", f"Rate in $n${scope}", "convergence", convergence.rate_in_n(lead)),
+        ("rate-m", f"Rate in $m${scope}", "convergence", convergence.rate_in_m(lead)),
+        ("size", f"Size of the gap{scope}", "convergence", convergence.size(lead)),
+        ("objectives", "Objectives", "objectives", objectives.carry_over(study, claims)),
+        ("codes", "Codes", "codes", generators.codes(study)),
+        ("training", "Alternating Adam", "training", training.alternating(study)),
+        ("images", "Images", "generated", generators.images(study)),
         ("user", "Your bounds", "claims", bounds.users(claims)),
-        ("paper", "The paper's claims", "claims", bounds.paper(claims)),
+        ("paper", "The paper's claims", "claims", bounds.paper(study, claims)),
         ("ours", "Corrected bounds", "claims", bounds.corrected(claims)),
-        ("looseness", "Looseness", "slack", bounds.looseness(study, claims)),
-        ("effects", "Settings", "effects", settings.effects(study)),
+        ("looseness", "Looseness", "slack", bounds.looseness(lead, claims)),
+        ("effects", f"Settings{scope}", "effects", settings.effects(lead)),
         ("collapse", "Collapse", "effects", settings.collapse(study)),
         ("trust", "Trust", "solver", trust.trust(study)),
     ]

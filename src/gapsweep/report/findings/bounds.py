@@ -49,15 +49,16 @@ def unviolated(claims: Sequence[Claim], opening: str) -> list[str]:
     return [f"{opening} by their commonest verdict, {wording.listed(clauses)}."] if clauses else []
 
 
-def paper(claims: Sequence[Claim]) -> list[str]:
+def paper(study: Study, claims: Sequence[Claim]) -> list[str]:
     printed = [claim for claim in claims if claim.source == "paper"]
     if not any(claim.tested for claim in printed):
         return []
     violated, undefined = with_verdict(printed, "violated"), with_verdict(printed, "undefined")
-    outcome = f"{agree(len(violated), 'is', 'are')} violated" if violated else "none is violated"
+    result = f"{agree(len(violated), 'is', 'are')} violated" if violated else "none is violated"
     if undefined:
-        outcome += f" and {agree(len(undefined), 'is', 'are')} undefined"
-    sentences = [f"Of the {len(printed)} claims as printed, {outcome} on this grid."]
+        result += f" and {agree(len(undefined), 'is', 'are')} undefined"
+    scope = "" if study.lead.linear else " that do not depend on the objective"
+    sentences = [f"Of the {len(printed)} claims as printed{scope}, {result} on this grid."]
     if violated:
         sentences.append(f"Violated: {violations(violated)}.")
     if undefined:
@@ -81,17 +82,20 @@ def corrected(claims: Sequence[Claim]) -> list[str]:
     return [f"{opening}none is violated.", *unviolated(ours, "Going")]
 
 
+def outcome(claim: Claim) -> str:
+    """Such as "holds in 3 of 8 cells"."""
+    if not claim.tested:
+        return f"is {claim.verdict.replace('_', ' ')}"
+    cells = wording.share(claim.verdicts[claim.verdict], claim.tested, "cell")
+    return f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]} in {cells}"
+
+
 def users(claims: Sequence[Claim]) -> list[str]:
     sentences = []
     for claim in (claim for claim in claims if claim.source == "user"):
-        if claim.tested:
-            cells = wording.share(claim.verdicts[claim.verdict], claim.tested, "cell")
-            outcome = f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]} in {cells}"
-        else:
-            outcome = f"is {claim.verdict.replace('_', ' ')}"
         middle = claim.looseness[0]
         ratio = "" if np.isnan(middle) else f", at a median {wording.number(middle)} times the measurement"
-        sentences.append(f"“{claim.title}” {outcome}{ratio}.")
+        sentences.append(f"“{claim.title}” {outcome(claim)}{ratio}.")
     return [" ".join(sentences)] if sentences else []
 
 
@@ -108,10 +112,12 @@ def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
     clauses = [
         f"{wording.number(claim.looseness[0])} for {claim.title}"
         for claim in on_gap
-        if claim.name in ("eq13", "T1_n", "T4")
+        if claim.name in ("eq13", "T1_n", "T4", "N1_n")
     ]
     if clauses:
         sentences.append(f"On gap (11), the median of bound ÷ measurement is {wording.listed(clauses)}.")
+    if not study.lead.linear:
+        return sentences
     links = chain(study, {"m": study.held["m"]})
     links = links[(links.series == "gap_n") & np.isfinite(links.factor)]
     factors = links.groupby("stage").factor.median()
@@ -119,7 +125,7 @@ def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
     if len(factors) == len(STAGES) - 1:
         first, second = factors.sort_values(ascending=False).index[:2]
         sentences.append(
-            f"The step of the proof that loses most is {STEPS[first]}, a median factor of "
+            f"The step of the proof for (7) that loses most is {STEPS[first]}, a median factor of "
             f"{wording.number(factors[first], 2)}; {STEPS[second]} comes next, with "
             f"{wording.number(factors[second], 2)}."
         )

@@ -7,7 +7,7 @@ import xarray as xr
 from scipy.special import chdtri
 
 from gapsweep.report import wording
-from gapsweep.report.rates import exponents
+from gapsweep.report.rates import exponents, with_reward
 from gapsweep.report.study import Study, pick, tidy
 
 LEVEL = 0.1
@@ -64,9 +64,8 @@ def rate_in_n(study: Study) -> list[str]:
     if not study.varies("n"):
         return [f"The study has one value of $n$, {study.held['n']:,}, so it gives no rate in $n$."]
     rates = exponents(study, "n", {})
-    # At λ = 0 the gap has no linear term and follows no sharp law, so it would blur the others.
-    mixed = study.varies("lam") and study.values("lam")[0] == 0
-    main = rates[rates.lam > 0] if mixed else rates
+    main = with_reward(study, rates)
+    mixed = len(main) < len(rates)
     opening = r"for $\lambda>0$, " if mixed else ""
     sentences = [sentence(opening + trend(main, "gap_nm", "n")), sentence(trend(main, "gap_n", "n"))]
     bounded = main[main.series == "gap_nm"].dropna(subset="exponent_lower")
@@ -78,6 +77,9 @@ def rate_in_n(study: Study) -> list[str]:
         )
     if mixed:
         sentences.append(sentence(r"at $\lambda=0$, " + trend(rates[rates.lam == 0], "gap_nm", "n")))
+    if study.lead.linear and study.data.sizes["coordinate"] > 2:
+        # The gap is seldom resolved here, but the deviation that bounds it in (7) is.
+        sentences.append(sentence(trend(rates[rates.lam == rates.lam.min()], "deviation_x", "n")))
     return sentences + left_out(rates, "gap_nm")
 
 
@@ -86,7 +88,9 @@ def rate_in_m(study: Study) -> list[str]:
         return []
     rates = exponents(study, "m", {})
     opening = f"at {wording.setting({'n': study.held['n']})}, "
-    clauses = (opening + trend(rates, "gap_nm", "m"), trend(rates, "deviation_z", "m"))
+    clauses = [opening + trend(rates, "gap_nm", "m")]
+    if study.lead.linear:
+        clauses.append(trend(rates, "deviation_z", "m"))
     return [*map(sentence, clauses), *left_out(rates, "gap_nm")]
 
 

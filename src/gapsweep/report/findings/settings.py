@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from gapsweep.report import wording
-from gapsweep.report.effects import baseline, collapsed, paired_ratios, transitions
+from gapsweep.report.effects import baseline, collapsed, floor_note, paired_ratios, transitions
 from gapsweep.report.study import Study, tidy
 
 
@@ -24,7 +25,7 @@ def comparison(study: Study, axis: str) -> str | None:
         factor, pairs = wording.number(rows.value.median(), 2), wording.count(len(rows), "pair")
         clauses.append(f"{factor} times as large for {wording.setting({axis: value})} ({pairs})")
     base = wording.setting({axis: baseline(study, axis)})
-    return f"Against {base}, the rms gap is {wording.listed(clauses, 6)}."
+    return f"Against {base}, the rms gap is {wording.listed(clauses, 10)}."
 
 
 def effects(study: Study) -> list[str]:
@@ -40,8 +41,8 @@ def effects(study: Study) -> list[str]:
 
 
 def collapse(study: Study) -> list[str]:
-    data = study.data
-    settings = tidy(data[["distance_population"]].assign(collapsed=collapsed(study))).dropna()
+    distance = study.above_floor(study.data.distance_population)
+    settings = tidy(xr.Dataset({"distance": distance, "collapsed": collapsed(study)})).dropna()
     if settings.empty:
         return []
     fallen, others = settings[settings.collapsed], settings[~settings.collapsed]
@@ -55,13 +56,17 @@ def collapse(study: Study) -> list[str]:
             "The generator collapses to the constant $V$ in "
             f"{wording.share(len(fallen), len(settings), 'setting')}.",
             f"There its median distance from the data is {median_distance(fallen)}{against}, whatever its "
-            "gap.",
+            f"gap.{floor_note(study)}",
         ]
+        if study.varies("objective"):
+            counts = fallen.objective.value_counts(sort=False).items()
+            clauses = (f"{amount} for {study.objectives[str(name)].label}" for name, amount in counts)
+            sentences.insert(1, f"They are {wording.listed(clauses)}.")
     return sentences + onset(study)
 
 
 def median_distance(settings: pd.DataFrame) -> str:
-    return wording.number(settings.distance_population.median(), 2)
+    return wording.number(settings.distance.median(), 2)
 
 
 def onset(study: Study) -> list[str]:
@@ -75,8 +80,8 @@ def onset(study: Study) -> list[str]:
         return []
     if len(seen) > 3:
         return [
-            f"In all {len(seen)} sweeps of $\\lambda$ that cross it, the onset agrees with the predicted "
-            "$\\lambda$."
+            f"In all {len(seen)} sweeps of $\\lambda$ that cross it, the onset agrees with the $\\lambda$ "
+            "predicted for (7)."
         ]
     clauses = [
         f"between $\\lambda$ = {wording.coordinate(row.last_lam_not_collapsed)} and "

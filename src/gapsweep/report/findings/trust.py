@@ -2,7 +2,10 @@
 
 import math
 
+import pandas as pd
+
 from gapsweep.report import wording
+from gapsweep.report.markup import literal
 from gapsweep.report.study import Study, tidy
 
 
@@ -26,7 +29,25 @@ def trust(study: Study) -> list[str]:
         sentences.append(
             f"Unresolved cells{among} are marked wherever they appear and enter no rate or ratio."
         )
-    return [*sentences, replicates(study)]
+    return [*sentences, *inner_maximum(study, cells), replicates(study)]
+
+
+def inner_maximum(study: Study, cells: pd.DataFrame) -> list[str]:
+    """What each objective resolves, and how well the discriminator networks are solved."""
+    sentences = []
+    if study.varies("objective"):
+        clauses = [
+            f"{int(rows.resolved.sum()):,} of {len(rows):,} for {literal(name)}"
+            for name, rows in cells.groupby("objective", sort=False)
+        ]
+        sentences.append(f"The resolved cells are {wording.listed(clauses)}.")
+    if "frank_wolfe_gap" in study.data and (gaps := study.data.frank_wolfe_gap.where(~study.linear)).count():
+        middle, largest = (wording.number(float(x), 2, scientific=True) for x in (gaps.median(), gaps.max()))
+        sentences.append(
+            f"Outside (7), the solver's error includes the discriminator's Frank-Wolfe gap, whose median is "
+            f"{middle} and whose largest is {largest}."
+        )
+    return sentences
 
 
 def replicates(study: Study) -> str:

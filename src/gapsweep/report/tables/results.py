@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from gapsweep.report import wording
-from gapsweep.report.effects import baseline, paired_ratios, transitions
+from gapsweep.report.effects import baseline, floor_note, paired_ratios, transitions
 from gapsweep.report.rates import OTHER_SIZE, exponents
 from gapsweep.report.study import Model, Study, pick, spread, tidy
 from gapsweep.report.tables.table import Table
@@ -27,6 +27,12 @@ RATE_COLUMNS = {
         "rademacher_dg": r"$R_m(\mathcal{D}\circ\mathcal{G})$",
     },
 }
+BIASED_COMPLEXITIES = {
+    "deviation_x": ("rademacher_d_plus", r"$R_n(\mathcal{D}^+)$"),
+    "deviation_z": ("rademacher_g", r"$R_m(\mathcal{G})$"),
+    "rademacher_dg": ("rademacher_dg_plus", r"$R_m(\mathcal{D}^+\circ\mathcal{G})$"),
+}
+"""The columns that take the place of these for an objective other than (7)."""
 
 
 def heading(axis: str) -> str:
@@ -62,7 +68,7 @@ def gap_table(study: Study, model: Model) -> Table:
         lambda row: daggered(wording.number(row.rms_gap_nm, 2, scientific=True), row.resolved),
     )
     header = [heading("V"), heading("lam"), *(wording.setting({"n": n}) for n in sizes)]
-    caption = f"The rms of gap (10) ({model.label}, {wording.setting({'m': m})}). {UNRESOLVED_NOTE}"
+    caption = f"The rms of gap (10) ({model.title}, {wording.setting({'m': m})}). {UNRESOLVED_NOTE}"
     return Table(f"gaps-{model.slug}", "The gap in numbers", caption, header, rows, "r" * len(header), frame)
 
 
@@ -78,8 +84,10 @@ def rate_table(study: Study, model: Model, axis: str) -> Table | None:
     if not study.varies(axis):
         return None
     frame, columns, other = exponents(study, axis, model.selection), RATE_COLUMNS[axis], OTHER_SIZE[axis]
+    if not model.objective.linear:
+        columns = dict(BIASED_COMPLEXITIES.get(name, (name, label)) for name, label in columns.items())
     caption = (
-        f"Exponents in ${axis}$ with 95% bootstrap intervals ({model.label}, "
+        f"Exponents in ${axis}$ with 95% bootstrap intervals ({model.title}, "
         f"{wording.setting({other: study.held[other]})}). A star marks a fit that leaves out unresolved "
         "cells."
     )
@@ -113,7 +121,7 @@ def paired_table(study: Study, axis: str) -> Table | None:
     caption = (
         f"Each setting against {base} on the same samples ({wording.setting(study.held)}): the ratio of the "
         "rms of gap (10), with a paired 95% interval, and the ratio of the fitted generators' distances "
-        "from the data."
+        f"from the data.{floor_note(study)}"
     )
     header = [*map(heading, axes), "gap ratio", "distance ratio", "either collapsed"]
     frame = frame.rename(columns={"value": "gap_ratio"})
@@ -148,7 +156,7 @@ def collapse_table(study: Study) -> Table | None:
         "agree",
     ]
     caption = (
-        "The onset of collapse on the grid, beside the bracket $[\\lambda_-,\\lambda_+]$ that [L5] gives "
+        "The onset of collapse for (7), beside the bracket $[\\lambda_-,\\lambda_+]$ that [L5] gives "
         "for the critical $\\lambda$."
     )
     return Table("collapse", "The onset of collapse", caption, header, rows, "l" * len(axes) + "rrrr", frame)

@@ -2,23 +2,26 @@
 // Without scripts the page shows everything, so the controls appear only here.
 const picker = document.getElementById("models");
 
+const counterparts = (part) => [...document.querySelectorAll(`${part.tagName}[data-kind="${part.dataset.kind}"]`)];
+
+// A kind that the chosen model lacks, such as InfoGAN's codes, is shown for the first model that has it.
 function showChosenModel() {
   const chosen = picker.querySelector("input:checked").value;
   for (const part of document.querySelectorAll("[data-model]")) {
-    part.hidden = chosen !== "" && part.dataset.model !== chosen;
+    const kin = counterparts(part);
+    part.hidden = chosen !== "" && part !== (kin.find((other) => other.dataset.model === chosen) ?? kin[0]);
   }
 }
 
-// Keep the reader at the same figure, whose counterpart has the same place among the visible parts.
+// Keep the reader at the same figure, or at its counterpart.
 function switchModel() {
-  const visible = () => [...document.querySelectorAll("figure, details, h2")].filter((part) => !part.hidden);
-  const before = visible();
-  const place = before.findIndex((part) => part.getBoundingClientRect().bottom > picker.getBoundingClientRect().bottom);
-  const top = before[place]?.getBoundingClientRect().top;
+  const edge = picker.getBoundingClientRect().bottom;
+  const read = [...document.querySelectorAll("figure, details, h2")].find((part) => part.getBoundingClientRect().bottom > edge);
+  const top = read?.getBoundingClientRect().top;
   showChosenModel();
-  const after = visible();
-  if (place >= 0 && after.length === before.length) {
-    window.scrollBy(0, after[place].getBoundingClientRect().top - top);
+  const shown = read?.hidden ? counterparts(read).find((part) => !part.hidden) : read;
+  if (shown) {
+    window.scrollBy(0, shown.getBoundingClientRect().top - top);
   }
 }
 

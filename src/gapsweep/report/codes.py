@@ -1,0 +1,72 @@
+"""InfoGAN's codes: how much of them the output keeps, and how much of the output they set."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gapsweep.report import statistics
+from gapsweep.report.study import ROUNDING, Selection, Study, over_replicates, pick, tidy
+
+CATEGORICAL = "categorical"
+
+
+class InformationRange(NamedTuple):
+    ignored: float
+    """The best L_I for a generator that ignores its codes."""
+    ceiling: float
+    """L_I when every code is recovered without error."""
+
+
+def information_range(study: Study) -> InformationRange:
+    codes = study.stored_json("codes")
+    # With no codes at all, the last noise coordinate serves as a continuous one.
+    continuous = codes["continuous"] if codes["continuous"] or codes["categorical"] else 1
+    exact = -continuous * math.log(codes["sd"] * math.sqrt(2 * math.pi))
+    # The best guess of an ignored code is its mean, which is off by the uniform law's variance.
+    ignored = exact - continuous * (1 / 12) / (2 * codes["sd"] ** 2)
+    return InformationRange(ignored, exact + math.log(codes["categorical"] or 1))
+
+
+def information(study: Study, selection: Selection) -> pd.DataFrame:
+    """L_I in each setting that has one: the population's, and its mean over the fits at the held n and m."""
+    if "information_population" not in study.data:
+        return pd.DataFrame()
+    fits = over_replicates(statistics.mean, pick(study.data.information, study.held))
+    values = fits.rename(value="fits", lower="fits_lower", upper="fits_upper")
+    values["population"] = study.data.information_population
+    frame = tidy(pick(values, selection)).dropna(subset="population")
+    return frame.assign(**information_range(study)._asdict())
+
+
+def most_informative(study: Study, frame: pd.DataFrame) -> Selection:
+    """The setting with the largest L_I, of the rows of `information`."""
+    row = frame.loc[frame.population.idxmax()]
+    return {axis: row[axis] for axis in study.axes if axis in row}
+
+
+def swept(study: Study, setting: Selection, code: str) -> xr.DataArray:
+    """The outputs as one code takes each of its values: (code_level, sample, coordinate)."""
+    levels = study.data.code_level.sel(code=code).to_numpy()
+    outputs = pick(study.data.code_sample, setting).sel(code=code).transpose("code_value", "sample", ...)
+    used = np.isfinite(levels)
+    return xr.DataArray(
+        outputs.to_numpy()[used], {"code_level": levels[used]}, ("code_level", "sample", "coordinate")
+    )
+
+
+def movement(study: Study, outputs: xr.DataArray) -> tuple[float, int]:
+    """How far a code alone moves the output, in standard deviations of the data, and in which column most."""
+    moved = outputs.to_numpy().var(0).mean(0)
+    return math.sqrt(moved.sum() / data_variance(study)), int(moved.argmax())
+
+
+def data_variance(study: Study) -> float:
+    """Summed over the columns, and never quite zero."""
+    return max(float(study.data.data_quantile.var("level").sum()), ROUNDING)
+
+
+def code_name(code: str) -> str:
+    return "the categorical code" if code == CATEGORICAL else code.replace("continuous", "continuous code")

@@ -1,0 +1,73 @@
+"""What the generator does with its codes, and why its images look as they do."""
+
+import xarray as xr
+
+from gapsweep.report import wording
+from gapsweep.report.codes import code_name, data_variance, information, most_informative, movement, swept
+from gapsweep.report.markup import literal
+from gapsweep.report.study import Selection, Study, tidy
+
+
+def codes(study: Study) -> list[str]:
+    frame = information(study, {})
+    if frame.empty:
+        return []
+    best, setting = frame.loc[frame.population.idxmax()], most_informative(study, frame)
+    share = (best.population - best.ignored) / (best.ceiling - best.ignored)
+    sentences = [
+        f"$L_I$ reaches {wording.decimal(best.population)} nats against a ceiling of "
+        f"{wording.decimal(best.ceiling)} ({wording.setting(setting)}), which is {share:z.0%} of the way up "
+        f"from the {wording.decimal(best.ignored)} of a generator that ignores its codes."
+    ]
+    if clauses := controls(study, setting):
+        sentences.append(
+            "There, changing one code alone moves the output by this share of the data's standard deviation: "
+            f"{wording.listed(clauses, 6)}."
+        )
+    if best.lam > 0 and len(unrewarded := frame.population[frame.lam == 0]):
+        sentences.append(
+            f"With no reward, at $\\lambda=0$, $L_I$ is at most {wording.decimal(unrewarded.max())}."
+        )
+    return sentences
+
+
+def controls(study: Study, setting: Selection) -> list[str]:
+    clauses = []
+    for code in study.values("code") if "code_sample" in study.data else []:
+        if (outputs := swept(study, setting, code)).notnull().all():
+            share, column = movement(study, outputs)
+            named = study.varies("coordinate") and not study.image_shape and share >= 0.005
+            where = f" (most of all in {literal(study.values('column')[column])})" if named else ""
+            clauses.append(f"{share:.0%} for {code_name(code)}{where}")
+    return clauses
+
+
+def images(study: Study) -> list[str]:
+    if not study.image_shape:
+        return []
+    d, V, width = study.data.sizes["coordinate"], study.values("V")[-1], int(study.data.width.max())
+    budget = (
+        f"A discriminator's neuron shares an $\\ell_1$ budget of at most $V$ = {wording.coordinate(V)} among "
+        f"$d$ = {d:,} pixel values, which is {wording.number(V / d, 2)} each."
+    )
+    if d > V:
+        budget += (
+            " A smooth neuron is then nearly linear in any pattern that spans the image: it compares little "
+            "more than the mean image and a few pixels at a time, so the generator gains little by drawing "
+            "shapes."
+        )
+    sentences = [budget]
+    if width < d:
+        sentences.append(
+            f"Every pixel is also a mix of the same $H$ = {width} hidden neurons, so a generator's images "
+            f"span at most {width} of the {d:,} dimensions."
+        )
+    variance = study.data.generator_quantile.var("level").sum("coordinate", min_count=1)
+    settings = tidy(xr.Dataset({"contrast": (variance / data_variance(study)) ** 0.5})).dropna()
+    if len(settings):
+        best = settings.loc[settings.contrast.idxmax()]
+        sentences.append(
+            f"From image to image, generated pixels vary at most {best.contrast:.0%} as much as real ones "
+            f"({study.place(best)})."
+        )
+    return sentences

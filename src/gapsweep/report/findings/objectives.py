@@ -1,0 +1,66 @@
+"""Whether what holds for the leading objective, which is (7) if the study has it, holds for the others."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gapsweep.report import wording
+from gapsweep.report.claims import Claim
+from gapsweep.report.findings.bounds import outcome
+from gapsweep.report.findings.convergence import sentence, trend
+from gapsweep.report.findings.settings import comparison
+from gapsweep.report.objectives import Objective
+from gapsweep.report.rates import exponents, with_reward
+from gapsweep.report.study import Study
+
+OUTCOMES = ("carries over to", "does not carry over to", "cannot be compared with that of")
+
+
+def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
+    """The rate carries over if the two intervals overlap in over half of the settings where both have one."""
+    bounded = rates[rates.series == "gap_nm"].dropna(subset="exponent_lower")
+    lead, rest = (bounded[bounded.objective == one.name] for one in (study.lead, other))
+    shared = [axis for axis in study.axes if axis in rates and axis != "objective"]
+    pairs = lead.merge(rest, on=shared, suffixes=("", "_other"))
+    if pairs.empty:
+        return OUTCOMES[2]
+    overlap = (pairs.exponent_lower <= pairs.exponent_upper_other) & (
+        pairs.exponent_lower_other <= pairs.exponent_upper
+    )
+    return OUTCOMES[0] if overlap.mean() > 0.5 else OUTCOMES[1]
+
+
+def rates_compared(study: Study, others: list[Objective]) -> list[str]:
+    if not study.varies("n"):
+        return ["With one value of $n$, the objectives' rates cannot be compared."]
+    rates = with_reward(study, exponents(study, "n", {}))
+    outcomes = {other.label: rate_outcome(study, rates, other) for other in others}
+    clauses = [
+        f"{words} {wording.listed(labels)}"
+        for words in OUTCOMES
+        if (labels := [label for label in outcomes if outcomes[label] == words])
+    ]
+    return [
+        f"The rate in $n$ of {study.lead.label} {'; it '.join(clauses)}.",
+        "A rate carries over if the two exponents' 95% intervals overlap in most settings where both have "
+        "one.",
+        *(
+            sentence(f"for {other.label}, " + trend(rates[rates.objective == other.name], "gap_nm", "n"))
+            for other in others
+        ),
+    ]
+
+
+def carry_over(study: Study, claims: Sequence[Claim]) -> list[str]:
+    if study.only_linear:
+        return []
+    lead, *others = study.objectives.values()
+    if others:
+        sentences = [*rates_compared(study, others), comparison(study, "objective")]
+    else:
+        sentences = [f"The study's one objective is {lead.label}."]
+    scope = "The paper's bounds on the gaps, [T1] to [T5], the predictions [L6] and [L9] and the critical "
+    scope += r"$\lambda$ are about (7) alone" + ("." if lead.linear else ", which this study does not run.")
+    general = [f"{claim.title} {outcome(claim)}" for claim in claims if claim.name.startswith("N1")]
+    sentences += [scope, f"In their place, {wording.listed(general)}." if general else ""]
+    return list(filter(None, sentences))

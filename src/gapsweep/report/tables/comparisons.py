@@ -1,0 +1,68 @@
+"""The objectives side by side, and the split of Adam's error."""
+
+import pandas as pd
+
+from gapsweep.report import wording
+from gapsweep.report.markup import literal
+from gapsweep.report.rates import exponents, with_reward
+from gapsweep.report.study import ADAM_ERRORS, Model, Study
+from gapsweep.report.tables.results import UNRESOLVED_NOTE, daggered, heading
+from gapsweep.report.tables.table import Table
+from gapsweep.report.training import error_split
+
+
+def objective_table(study: Study) -> Table | None:
+    if study.only_linear:
+        return None
+    rates = with_reward(study, exponents(study, "n", {}))
+    medians = rates[rates.series == "gap_nm"].groupby("objective").exponent.median()
+    objectives = study.objectives.values()
+    rows = [
+        [
+            literal(one.name),
+            literal(one.equation),
+            *one.formulas,
+            wording.number(one.floor, 4),
+            wording.exponent(medians[one.name]),
+        ]
+        for one in objectives
+    ]
+    frame = pd.DataFrame(
+        [(one.name, one.equation, one.floor, medians[one.name]) for one in objectives],
+        columns=["objective", "equation", "floor", "median_exponent"],
+    )
+    caption = (
+        "Each value is a distance, which is the discriminator's maximum, less $\\lambda$ times a reward. "
+        "Outside (7), $D=\\mathrm{sg}(u)$ is the sigmoid of a network $u$ with a bias. The floor is the "
+        "distance when the two laws match. The exponent is that of gap (10) in $n$: the median over the "
+        "resolved settings, leaving out $\\lambda=0$ unless it is the only value."
+    )
+    header = ["objective", "equation", "maximised", "reward", "floor", "exponent"]
+    return Table("objectives", "The objectives", caption, header, rows, "llllrr", frame)
+
+
+def training_table(study: Study, model: Model) -> Table | None:
+    frame = error_split(study, model.selection)
+    if frame.empty or (held := frame[(frame.n == study.held["n"]) & (frame.m == study.held["m"])]).empty:
+        return None
+
+    def size(value: float) -> str:
+        return wording.number(value, 2, scientific=True)
+
+    rows = [
+        [
+            wording.coordinate(row.V),
+            wording.coordinate(row.lam),
+            *(size(getattr(row, name)) for name in ADAM_ERRORS),
+            daggered(size(row.gap_nm), row.resolved),
+            wording.number(row.optimisation_over_gap, 2),
+        ]
+        for row in held.itertuples()
+    ]
+    header = [heading("V"), heading("lam"), "excess risk", "optimisation", "sampling", "gap (10)", "ratio"]
+    caption = (
+        f"The rms of alternating Adam's excess risk and of its two parts ({model.title}, "
+        f"{wording.setting(study.held)}). The parts add up in each replicate, with their signs. The ratio is "
+        f"the optimisation error over the accurate solver's gap. {UNRESOLVED_NOTE}"
+    )
+    return Table(f"training-{model.slug}", "Adam's error, split", caption, header, rows, "r" * 7, frame)
