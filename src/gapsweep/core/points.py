@@ -23,7 +23,7 @@ def chunks(rows: int, row_elements: int, device: torch.device) -> Iterator[slice
 def preactivations(neurons: Tensor, x: Tensor) -> Tensor:
     """v·x + v0 as (B, J, N), for neurons (B, J, d+1) with the bias last and points (B, N, d)."""
     if x.shape[-1] == 1:
-        return torch.addcmul(neurons[..., 1:], neurons[..., :1], x.mT)
+        return (neurons[..., :1] * x.mT).add_(neurons[..., 1:])  # One addcmul would not be vectorised.
     return torch.baddbmm(neurons[..., -1:], neurons[..., :-1], x.mT)
 
 

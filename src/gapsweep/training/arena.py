@@ -140,12 +140,15 @@ class Arena(ABC):
         )
 
     def each(self, runners: Runners, action: Callable[[Runners, Tensor], Runners]) -> Runners:
-        """Apply `action` to flat groups of runners that fit the cache, with each one's problem index."""
+        """Apply `action` to flat groups of runners that fit the cache, with each one's problem index.
+
+        A problem may have several consecutive rows of runners, one for each team.
+        """
         rows, count = runners.value.shape
         flat = runners.map(lambda part: part.flatten(0, 1))
-        owner = torch.arange(rows, device=self.lam.device).repeat_interleave(count)
+        owner = torch.arange(rows * count, device=self.lam.device) // (rows * count // len(self.lam))
         weights = flat.current.hidden[0].numel() + flat.current.output[0].numel()
-        elements = max(flat.critics.shape[1] * self.coarse.size, weights**2, self.data.x[0].numel()) // 4
+        elements = max(flat.critics.shape[1] * max(self.coarse.size, weights), self.data.x[0].numel()) // 4
         parts = [
             action(flat.map(lambda part, group=group: part[group]), owner[group])
             for group in chunks(len(owner), elements, owner.device)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import RAMP
 from gapsweep.core.classes import Classes
-from gapsweep.core.points import pick, preactivations, weighted_sum
+from gapsweep.core.points import pick
 from gapsweep.core.ramps import ramp_peaks
 from gapsweep.core.search import peaks, polish
 from gapsweep.training.arena import Arena, Sizes, Surrogate
@@ -20,17 +20,31 @@ from gapsweep.training.runners import Runners
 class LinearModel(Surrogate):
     """r_j = V (P − Q∘G) f_j over the working set, whose data side is constant, and the term −λ Q avg(G)."""
 
+    def __init__(self, arena: Arena, runners: Runners, owner: Tensor) -> None:
+        super().__init__(arena, runners, owner)
+        # The critics run along the last axis, where there are enough of them to fill the vector units.
+        critics = runners.critics.mT.contiguous()
+        self.slopes, self.biases = critics[:, :-1], critics[:, -1:]
+        self.directions, self.w = -self.V * self.slopes, -self.V * self.inputs.w[:, None]
+        self.reward = -self.lam[:, None] * self.inputs.w / self.classes.d
+
     def evaluate(self, blocks: list[Tensor]) -> Pass:
-        forward, w = Forward(self.inputs, *blocks), self.inputs.w
-        pre = preactivations(self.runners.critics, forward.y.mT)
+        forward = Forward(self.inputs, *blocks)
+        y = forward.y
+        pre = (torch.addcmul if self.classes.d == 1 else torch.baddbmm)(self.biases, y.mT, self.slopes)
         units = self.s1.value(pre)
-        mean = (forward.y.mean(1) * w).sum(1)
-        return Pass(weighted_sum(units, w) * -self.V, -self.lam * mean, (forward, pre, units))
+        reward = (y * self.reward[:, None]).sum((1, 2))
+        return Pass(torch.bmm(self.w, units)[:, 0], reward, (forward, pre, units))
 
     def derivatives(self, work: tuple[Forward, Tensor, Tensor]) -> Slopes:
         forward, pre, units = work
-        directions = -self.V * self.runners.critics[..., :-1]
-        return Slopes(forward.along(self.s1.slope(pre, units), directions), forward.of_mean(-self.lam))
+        rates, nodes = self.s1.slope(pre, units), pre.shape[1]
+        if (
+            self.classes.d == 1 and nodes < forward.size
+        ):  # The outputs at the nodes are the fewest coordinates.
+            gradient = -self.lam[:, None, None].expand(-1, 1, nodes)
+            return Slopes((rates * self.directions).mT, gradient, basis=forward.features.mT.contiguous())
+        return Slopes(forward.along(rates.mT, self.directions.mT), forward.of_mean(-self.lam))
 
 
 class LinearArena(Arena):

@@ -77,25 +77,41 @@ def plan_for(classes: Classes, size: int) -> Plan:
     return Plan((6, 12, 32)[roughness - 1], 1 + (roughness > 2), 1, 2 + roughness, ROUGH_HEAT, ROUGH_FINAL)
 
 
-def starts_for(arena: Arena, rng: np.random.Generator) -> Starts:
-    kind = CodedStarts if arena.classes.codes.columns else Starts
-    return kind(arena.classes, arena.start_data, arena.start_noise, rng)
+class Teams:
+    """Each team's own starts. The teams train as one batch, in which a problem has a row for each."""
+
+    def __init__(self, arena: Arena, seed: int, numbers: range) -> None:
+        kind = CodedStarts if arena.classes.codes.columns else Starts
+        self.starts = [
+            kind(arena.classes, arena.start_data, arena.start_noise, np.random.default_rng([seed, team]))
+            for team in numbers
+        ]
+
+    def fresh(self, count: int) -> Generator:
+        return Generator.cat([starts.fresh(count) for starts in self.starts], 1).reshape(-1, count)
+
+    def mutants(self, parents: Generator, count: int) -> Generator:
+        teams = len(self.starts)
+        each = [starts.mutants(parents[team::teams], count) for team, starts in enumerate(self.starts)]
+        return Generator.cat(each, 1).reshape(-1, count)
 
 
-def run_team(
-    arena: Arena, scouting: Arena, warm: Generator | None, plan: Plan, rng: np.random.Generator
-) -> tuple[Runners, Tensor]:
-    """One team's best runner, and how much its last round gained (B, 1)."""
-    starts = starts_for(arena, rng)
-    leaders = run_heat(arena, scout(scouting, starts.fresh(plan.scouts), warm, plan.fresh), plan)
-    return improve(arena, starts, leaders, plan)
-
-
-def improve(arena: Arena, starts: Starts, leaders: Runners, plan: Plan) -> tuple[Runners, Tensor]:
-    """Heats of variations on the leaders, then the final."""
+def run_teams(arena: Arena, warm: Generator | None, plan: Plan, seed: int) -> tuple[Runners, Tensor]:
+    """Each team's best runner, and how much its last round gained, (B, TEAMS). `warm` is dealt in turn."""
+    teams = Teams(arena, seed, range(TEAMS))
+    if warm is not None:
+        warm = Generator.cat([warm[:, team::TEAMS] for team in range(TEAMS)], 1).reshape(
+            len(warm) * TEAMS, -1
+        )
+    leaders = run_heat(arena, scout(arena.for_scouting(), teams.fresh(plan.scouts), warm, plan.fresh), plan)
     for _ in range(plan.generations):
-        challengers = run_heat(arena, starts.mutants(leaders.best, plan.mutants), plan)
+        challengers = run_heat(arena, teams.mutants(leaders.best, plan.mutants), plan)
         leaders = Runners.cat([leaders, challengers], 1).leaders(plan.finalists)
+    winners, gains = run_final(arena, leaders, plan)
+    return winners.map(lambda part: part[:, 0].unflatten(0, (-1, TEAMS))), gains.view(-1, TEAMS)
+
+
+def run_final(arena: Arena, leaders: Runners, plan: Plan) -> tuple[Runners, Tensor]:
     for stage in plan.final:
         before = leaders.value.amin(1, keepdim=True)
         leaders = arena.train(leaders, stage.first, stage.last, stage.steps)
@@ -103,13 +119,10 @@ def improve(arena: Arena, starts: Starts, leaders: Runners, plan: Plan) -> tuple
     return winner, before - winner.value
 
 
-def play_off(arena: Arena, champion: Runners, plan: Plan, rng: np.random.Generator) -> Runners:
+def play_off(arena: Arena, champion: Runners, plan: Plan, seed: int) -> Runners:
     """More variations on the best of all teams. Kinks leave many shallow minima near a good generator."""
-    starts = starts_for(arena, rng)
-    challengers = run_heat(arena, starts.mutants(champion.best, plan.mutants + 1), plan)
-    return Runners.cat(
-        [champion, improve(arena, starts, challengers, replace(plan, generations=0))[0]], 1
-    ).leaders(1)
+    mutants = Teams(arena, seed, range(TEAMS, TEAMS + 1)).mutants(champion.best, plan.mutants + 1)
+    return Runners.cat([champion, run_final(arena, run_heat(arena, mutants, plan), plan)[0]], 1).leaders(1)
 
 
 def scout(scouting: Arena, fresh: Generator, warm: Generator | None, keep: int) -> Generator:

@@ -19,7 +19,7 @@ from gapsweep.training.descent import temperature_for
 from gapsweep.training.linear import LinearArena
 from gapsweep.training.nonconcave import NonconcaveArena
 from gapsweep.training.problem import Attempt, Problem, Solution
-from gapsweep.training.race import TEAMS, plan_for, play_off, run_team
+from gapsweep.training.race import TEAMS, plan_for, play_off, run_teams
 from gapsweep.training.runners import Runners
 from gapsweep.training.staircase import Stairs
 from gapsweep.training.starts import collapsed, on_heaviest_points
@@ -132,26 +132,23 @@ def race(problem: Problem, warm: Generator | None, effort: float, seed: int) -> 
     arena = (LinearArena if objective.linear else ConcaveArena if objective.concave else NonconcaveArena)(
         problem
     )
-    scouting = arena.for_scouting()
     size = min(rule.points.size for rule in (problem.data, problem.noise) if rule)
     plan = plan_for(classes, size).scaled(effort)
     ready_made = [collapsed(classes, problem.lam)[:, None]]
     if classes.d == 1 and classes.s2 is STEP:
         ready_made.append(climb_stairs(problem, 1, seed).teams[:, :1])
     fallback = arena.enter(Generator.cat(ready_made, 1)).leaders(1)
-    winners, gains = [], []
-    for team in range(TEAMS):
-        starts = None if warm is None else warm[:, team::TEAMS]
-        winner, gain = run_team(arena, scouting, starts, plan, np.random.default_rng([seed, team]))
-        winners.append(Runners.cat([winner, fallback], 1).leaders(1))
-        gains.append(gain * (winner.value <= fallback.value))
-    unranked = Runners.cat(winners, 1)
+    winners, gains = run_teams(arena, warm, plan, seed)
+    unranked = Runners.cat(
+        [Runners.cat([winners[team : team + 1], fallback], 1).leaders(1) for team in range(TEAMS)], 1
+    )
+    gains = gains * (winners.value <= fallback.value)
     ranked = unranked.leaders(TEAMS)
-    still_gaining = torch.cat(gains, 1).gather(1, unranked.value.argmin(1, keepdim=True))[:, 0]
+    still_gaining = gains.gather(1, unranked.value.argmin(1, keepdim=True))[:, 0]
     blur = temperature_for(ranked.residuals[:, 0], plan.final[-1].last)
     doubt = disagreement(ranked.value) + 2 * still_gaining + blur
     if not classes.smooth:
-        champion = play_off(arena, ranked[:1], plan, np.random.default_rng([seed, TEAMS]))
+        champion = play_off(arena, ranked[:1], plan, seed)
         doubt = doubt.maximum(ranked.value[:, 0] - champion.value[:, 0])
         ranked = Runners.cat([champion, ranked[1:]], 1)
     values = ranked.value + objective.shift
