@@ -10,6 +10,7 @@ from typing import Any
 
 from gapsweep.errors import InputError, reported
 from gapsweep.files import write_whole
+from gapsweep.study.startup import importing
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout keeps it at the top.
@@ -43,7 +44,13 @@ def init(config: Path, slurm: bool) -> None:
 
 
 def run(config: Path | None, flags: Sequence[str]) -> None:
-    from gapsweep.study.launch import CONFIG_VARIABLE
+    with importing():
+        from gapsweep.study.launch import CONFIG_VARIABLE, finished_run
+        from gapsweep.study.study import load_study
+
+    # Importing Snakemake would take most of the time of a run with nothing to do.
+    if not flags and finished_run(load_study([config or usual_config()])[0]):
+        return
 
     def given(*names: str) -> bool:
         return any(flag.startswith(names) for flag in flags)
@@ -64,27 +71,31 @@ def run(config: Path | None, flags: Sequence[str]) -> None:
     ):
         defaults = ["--quiet", "rules", "progress", "host", "reason", *defaults]
 
-    from snakemake.cli import main as snakemake
+    with importing():
+        from snakemake.cli import main as snakemake
 
     snakemake([*defaults, *flags])
 
 
 def check(config: Path, cores: int) -> None:
-    from gapsweep.study.study import load_study
-    from gapsweep.study.summary import check_lines
+    with importing():
+        from gapsweep.study.study import load_study
+        from gapsweep.study.summary import check_lines
 
     print(*check_lines(load_study([config])[0], max(cores, 1)), sep="\n")
 
 
 def status(config: Path) -> None:
-    from gapsweep.study.study import load_study
-    from gapsweep.study.summary import status_lines
+    with importing():
+        from gapsweep.study.study import load_study
+        from gapsweep.study.summary import status_lines
 
     print(*status_lines(load_study([config])[0]), sep="\n")
 
 
 def report(config: Path, select: list[str], output: Path | None) -> None:
-    from gapsweep.study.on_demand import report_on
+    with importing():
+        from gapsweep.study.on_demand import report_on
 
     if malformed := [item for item in select if "=" not in item]:
         raise InputError(f"--select {malformed[0]}: write AXIS=VALUE, as in --select activation=ramp V=2")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.workflow.project import ROOT, Project, assert_same_numbers, wait_until
+from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers, documented, wait_until
 
 pytestmark = [
     pytest.mark.slurm,
@@ -35,7 +35,10 @@ if first and job == "train-0001":
 
 
 def test_a_study_survives_scancel_and_a_memory_kill_and_gives_the_local_numbers(tmp_path):
-    local, project = Project(tmp_path / "local"), Project(tmp_path / "cluster")
+    own = {"data": {"sampler": "mine:two_bumps"}, "grid": TINY["grid"] | {"activation": "mine:bump"}}
+    local, project = Project(tmp_path / "local", **own), Project(tmp_path / "cluster", **own)
+    for place in (local, project):
+        (place.folder / "mine.py").write_text(documented("python"))
     local.call("gapsweep", "run")
     project.patch_jobs(SABOTAGE)
     command = ["snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml"]

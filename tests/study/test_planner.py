@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -49,6 +50,12 @@ def test_jobs_take_the_size_asked_for():
     study, _ = small(replicates=2000, job_minutes=0.25)
     seconds = [job.seconds for job, _ in plan(study, wanted(study), workers=2) if job.rule == "train"]
     assert 12 < min(seconds) <= max(seconds) < 16
+
+
+@pytest.mark.parametrize(("replicates", "jobs"), [(1, 1), (1000, 2), (20_000, 4)])
+def test_two_cores_start_a_second_round_of_jobs_only_for_long_work(replicates, jobs):
+    study, _ = small(replicates=replicates)
+    assert sum(job.rule == "train" for job, _ in plan(study, wanted(study), workers=2)) == jobs
 
 
 def test_memory_follows_the_largest_sample():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,12 @@ import xarray as xr
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 TINY = {"replicates": 4, "grid": {"V": 1, "lam": [0.1, 1], "n": [16, 64, 256], "m": [16, 64]}}
+
+
+def documented(language: str) -> str:
+    """The examples of docs/extending.md."""
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL))
 
 
 class Project:

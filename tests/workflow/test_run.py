@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers
+from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers, documented
 
 pytestmark = pytest.mark.slow
 
@@ -10,7 +10,8 @@ pytestmark = pytest.mark.slow
 def test_a_finished_study_is_left_alone(undisturbed, tmp_path):
     project = undisturbed.copy(tmp_path / "moved")
     written = project.page.stat().st_mtime_ns
-    assert "up to date: reports/study/index.html" in project.call("gapsweep", "run")
+    for flags in ((), ("--cores", "1")):
+        assert "up to date: reports/study/index.html" in project.call("gapsweep", "run", *flags)
     assert project.page.stat().st_mtime_ns == written
     assert "fits: 72 of 72 stored" in project.call("gapsweep", "status")
     assert project.fits_trained() == 72
@@ -57,6 +58,20 @@ def test_the_report_is_drawn_from_a_sweep_alone_or_from_part_of_a_study(undistur
     assert "reports/study/index.html" in part.call("gapsweep", "report")
     assert "777" in part.page.read_text()
     assert part.fits_trained() == 72
+
+
+def test_the_examples_of_extending_md_run_as_written(tmp_path):
+    project = Project(tmp_path)
+    (tmp_path / "study.yaml").write_text(documented("yaml"))
+    (tmp_path / "mine.py").write_text(documented("python"))
+    project.call("gapsweep", "run")
+    ds = project.sweep()
+    for value in ("d_population", "d_nm", "d_n"):
+        assert ((ds[f"{value}_lower"] <= ds[value]) & (ds[value] <= ds[f"{value}_upper"])).all()
+    assert (ds.distance_population >= ds.objective_floor).all()
+    assert not (ds.verdict.where(ds.claim_source == "ours") == "violated").any()
+    assert (ds.bound_ratio.sel(claim="mine") > 1).all()
+    assert "exponential loss" in project.page.read_text()
 
 
 def test_a_new_seed_keeps_the_earlier_results(undisturbed, tmp_path):

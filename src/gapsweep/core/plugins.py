@@ -4,7 +4,7 @@ import importlib
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -29,8 +29,8 @@ def plugin_name(name: str) -> str:
     return name
 
 
-def search_in(places: Iterable[str | Path]) -> None:
-    folders[:] = dict.fromkeys(str(Path(place).resolve()) for place in places)
+def search_beside(config_folder: Path) -> None:
+    folders[:] = dict.fromkeys(str(place.resolve()) for place in (config_folder, Path()))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Checks on a user's activation or objective, on whose stated constants proved bounds rest."""
 
+import decimal
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,9 +41,8 @@ def require(holds: Tensor, t: Tensor, complaint: str) -> None:
 
 def require_covers(name: str, stated: float, found: Tensor) -> None:
     if not found.max() <= stated * (1 + 1e-9) + ROUNDING < math.inf:
-        raise InputError(
-            f"{name} is stated as {stated:.6g}; it must be finite and at least {found.max():.6g}"
-        )
+        least = decimal.Context(prec=4, rounding=decimal.ROUND_CEILING).create_decimal(found.max().item())
+        raise InputError(f"{name} is stated as {stated:.6g}; it must be finite and at least {least}")
 
 
 def check_elementwise(name: str, function: Callable[[Tensor], Tensor], t: Tensor) -> None:
@@ -83,6 +83,8 @@ def own_activation(name: str) -> Activation:
         check_smoothness(s, t)
         values = s.value(t)
         require((values >= 0) & (values <= 1), t, "value must lie in [0, 1], and leaves it")
+        if values.min() == values.max():
+            raise InputError("value is constant")
         if s.strip:
             check_strip(s)
     at_zero = values[len(t) // 2].item()
@@ -108,8 +110,6 @@ def check_smoothness(s: Activation, t: Tensor) -> None:
     check_slope("", s.value, slope, t)
     values, slopes, spacing = s.value(t), slope(t), t.diff()
     require_covers("lipschitz", s.lipschitz, slopes.abs())
-    if not slopes.any():
-        raise InputError("value is constant")
     across_kink = torch.searchsorted(kinks, t).diff() > 0
     turns = slopes.diff().abs()
     require_covers("curvature (or list a corner under kinks)", s.curvature, (turns / spacing)[~across_kink])
@@ -170,7 +170,7 @@ def check_objective(objective: Objective, V: float) -> None:
             require_covers(f"{name}.lipschitz({V:g})", curve.lipschitz(V), torch.cat([slopes.abs(), rises]))
             rounding = ROUNDING * (1 + slopes.abs())
             require(
-                slopes * (values[-1] - values[0]).sign() >= -rounding,
+                slopes * slopes[slopes.abs().argmax()].sign() >= -rounding,
                 t,
                 f"{name} must be monotone, and turns",
             )
@@ -184,6 +184,11 @@ def check_objective(objective: Objective, V: float) -> None:
         )
 
 
+def audited(objective: Objective, V: float) -> str:
+    """What sweep.nc takes from an objective, besides the results."""
+    return repr([objective.equation, *(float(curve.lipschitz(V)) for curve in curves(objective).values())])
+
+
 def behaviour(plugin: Activation | Objective) -> str:
     """All that a result depends on. It changes with any edit that moves a value, in whichever file."""
     if isinstance(plugin, Activation):
@@ -194,7 +199,7 @@ def behaviour(plugin: Activation | Objective) -> str:
     else:
         with plugins.blamed_on(plugin.name):
             values = [curve.value(line(LARGEST_V, 2**-10)) for curve in curves(plugin).values()]
-        stated = [plugin.equation, plugin.concave, plugin.informative, float(plugin.shift)]
+        stated = [plugin.concave, plugin.informative, float(plugin.shift)]
     # Weighted sums, rounded, agree between machines whose last digits differ.
     sums = [
         v.atan().nan_to_num(2) @ (torch.arange(len(v), dtype=v.dtype) * pace).cos()

@@ -183,7 +183,7 @@ def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
         "noise_dim": study.noise_dim,
         "codes": study.config.codes.model_dump_json(),
         "image_shape": json.dumps(data.shape),
-        "plugins": json.dumps(study.fingerprints),
+        "plugins": json.dumps(study.plugins.fingerprints),
         "delta": study.config.delta,
         "data_description": data.description,
         "data_file": data.file,

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gapsweep.errors import InputError
+from gapsweep.study.startup import importing
 
 
 def take_slot(gpus: list[str], folder: Path) -> tuple[str, FileLock]:
@@ -29,7 +30,8 @@ def take_slot(gpus: list[str], folder: Path) -> tuple[str, FileLock]:
 @contextmanager
 def claim_device(wanted: str, slots: Path) -> Iterator[str]:
     """Yield "cpu" or "cuda". Only the GPU taken stays visible, so call this before using CUDA."""
-    import torch
+    with importing():
+        import torch
 
     count = 0 if wanted == "cpu" else torch.cuda.device_count()
     if not count and wanted == "cuda":

@@ -42,7 +42,7 @@ def exhibits(study: Study, law: Law, hidden: np.ndarray, output: np.ndarray) -> 
             if generator.classes.objective.informative:
                 shown[cell] |= {"code_sample": generator.code_sweeps(count)} | generator.auxiliary(data)
     width = max((len(parts.get("auxiliary_hidden", ())) for parts in shown.values()), default=0) or 1
-    d, heads = study.data.dim, study.codes.categorical + study.codes.guessed
+    d, heads = study.data.dim, study.codes.heads
     sizes = {"coordinate": d, "sample": count, "head": heads, **fixed.sizes}
     sizes |= {"auxiliary_neuron": width, "auxiliary_input": d + 1, "head_input": width + 1}
     arrays = {name: np.full(cells + tuple(sizes[dim] for dim in DIMS[name]), np.nan) for name in wanted}

@@ -15,7 +15,7 @@ import netCDF4
 from gapsweep.errors import reported
 from gapsweep.files import PARTIAL_PATTERN
 from gapsweep.study import lock
-from gapsweep.study.planner import START_SECONDS, plan
+from gapsweep.study.planner import plan
 from gapsweep.study.progress import Progress
 from gapsweep.study.runs import Run
 from gapsweep.study.store import save_law, set_aside
@@ -38,6 +38,15 @@ def say(*lines: str) -> None:
     print(*lines, sep="\n", file=sys.stderr, flush=True)
 
 
+def finished_run(study: Study) -> Run | None:
+    """The last run, if it left nothing to do."""
+    latest = Run.latest(study)
+    if not (latest and latest.delivered(study) and survey(study).complete):
+        return None
+    say(f"{study.config.name} is up to date: {study.page}")
+    return latest
+
+
 class Launch:
     """One invocation of Snakemake."""
 
@@ -57,10 +66,9 @@ class Launch:
         files = [*named, *workflow.overwrite_configfiles] or [DEFAULT_CONFIG]
         study, law = load_study(files, workflow.config_settings.config)
         save_law(study.store, law)
-        stored, latest = survey(study), Run.latest(study)
-        if stored.complete and latest and latest.delivered(study):
-            say(f"{study.config.name} is up to date: {study.page}")
-            return latest
+        if finished := finished_run(study):
+            return finished
+        stored = survey(study)
         self.damaged = stored.damaged
         slots = (workflow.resource_settings.nodes, workflow.resource_settings.cores)
         workers = (
@@ -90,7 +98,7 @@ class Launch:
         return self.run.jobs[wildcards.job].memory_mb * 2 ** (attempt - 1)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        seconds = TIME_MARGIN * (self.run.jobs[wildcards.job].seconds + START_SECONDS)
+        seconds = TIME_MARGIN * self.run.jobs[wildcards.job].total_seconds
         return (5 + math.ceil(seconds / 60)) * attempt
 
     @property

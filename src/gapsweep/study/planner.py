@@ -10,10 +10,11 @@ from gapsweep.study.study import Study
 from gapsweep.study.work import KINDS, Series, TaskGrid
 from gapsweep.training import cost
 
-START_SECONDS = 6
-"""What a job spends on imports."""
+START_SECONDS = {"population": 3, "train": 5, "measure": 3}
+"""What each rule's job spends on imports."""
 SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
-JOBS_PER_WORKER = {"population": 1, "train": 2, "measure": 1}
+WORTH_SPLITTING = 240
+"""A worker with more training than this gets two jobs, which evens out wrong estimates."""
 MOST_JOBS = 5_000
 HUGE_SAMPLE = 5 * 10**6
 
@@ -34,6 +35,10 @@ class Job:
     memory_mb: int
     needs: list[str]
     """The population jobs that it waits for."""
+
+    @property
+    def total_seconds(self) -> float:
+        return self.seconds + START_SECONDS[self.rule]
 
 
 def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
@@ -58,7 +63,8 @@ def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
     if study.config.job_minutes:
         count = math.ceil(seconds / (60 * study.config.job_minutes))
     else:
-        rounds = max(JOBS_PER_WORKER[rule], math.ceil(seconds / LONGEST_JOB / workers))
+        share = seconds / workers
+        rounds = max(1 + (rule == "train" and share > WORTH_SPLITTING), math.ceil(share / LONGEST_JOB))
         count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
         count -= count % workers if count > workers else 0
     return min(count, MOST_JOBS)
@@ -101,7 +107,7 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> li
     """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
     solver_of: dict[Series, str] = {}
     planned = []
-    for rule in JOBS_PER_WORKER:
+    for rule in START_SECONDS:
         work = [
             (series, part, task_seconds(study, series, part))
             for series, part in huge_last(study, wanted_tasks(study, missing, rule))

@@ -11,6 +11,7 @@ from gapsweep.core.laws import Law
 from gapsweep.errors import InputError
 from gapsweep.files import replacing
 from gapsweep.study.runs import Run
+from gapsweep.study.startup import importing
 from gapsweep.study.store import load_law
 from gapsweep.study.study import Study
 from gapsweep.study.variables import FORMAT_VERSION, PICTURED
@@ -19,8 +20,9 @@ COMPRESSED: dict[str, Any] = {"zlib": True, "complevel": 1}
 
 
 def audited_dataset(study: Study, law: Law, failures: Sequence[str]) -> xr.Dataset:
-    from gapsweep.audit.run import audit
-    from gapsweep.study.aggregate import aggregate  # needs torch, which the report does not
+    with importing():  # These need torch, which the report does not.
+        from gapsweep.audit.run import audit
+        from gapsweep.study.aggregate import aggregate
 
     config = study.config
     constants = Constants(**config.constants.model_dump(exclude_none=True))
@@ -29,7 +31,7 @@ def audited_dataset(study: Study, law: Law, failures: Sequence[str]) -> xr.Datas
 
 def write_sweep(run: Run) -> None:
     study = run.study
-    study.load_plugins()
+    study.plugins.load(study.config.grid)
     dataset = audited_dataset(study, load_law(study.store, study.data.hash), run.failures())
     # The audit's variables are mostly NaN or repeats. Weights are not, and would only cost time.
     audited = [
@@ -57,7 +59,8 @@ def open_sweep(path: Path) -> xr.Dataset:
 
 
 def write_report(run: Run) -> Path:
-    from gapsweep.report.build import build_report
+    with importing():
+        from gapsweep.report.build import build_report
 
     page = build_report(open_sweep(run.study.sweep), run.study.page.parent)
     run.record_outputs()

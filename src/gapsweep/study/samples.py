@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from gapsweep.core import plugins
 from gapsweep.core.laws import Law, draw_data, draw_noise
+from gapsweep.core.plugins import search_beside
 from gapsweep.errors import InputError
 from gapsweep.study.data.options import Data
 from gapsweep.study.data.sources import law_hash, load_data
@@ -46,7 +46,7 @@ def find_law(
 ) -> Law:
     expected = dataset.attrs["data_hash"]
     if sampler:
-        plugins.search_in(["."])
+        search_beside(Path())
         options = options.model_copy(update={"sampler": sampler})
         if law_hash(law := load_data(options)[0]) != expected:
             raise InputError(f"{sampler} does not give the population of this study")

@@ -1,14 +1,22 @@
 """The one place where a job calls the numerical code."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 
 import numpy as np
 
 from gapsweep.core.setting import Setting, Task
+from gapsweep.study.startup import importing
 from gapsweep.study.store import Rows
 
 OnBatch = Callable[[list[Task], Rows], None]
 MEASUREMENTS_PER_BATCH = 128
+SOLVERS = {
+    "population": ("training.population", "solve_populations"),
+    "fit": ("training.module", "train_fits"),
+    "alternating": ("training.alternating", "train_alternating"),
+}
+"""Lightning takes seconds to import, so a job imports only what it runs."""
 
 
 def solve(
@@ -19,22 +27,16 @@ def solve(
     device: str,
     on_batch: OnBatch,
 ) -> None:
-    # Lightning takes seconds to import, so each kind imports only what it runs.
+    module, name = SOLVERS.get(kind, ("audit.measure", f"measure_{kind}"))
+    with importing():
+        solver = getattr(import_module(f"gapsweep.{module}"), name)
     if kind == "population":
-        from gapsweep.training.population import solve_populations
-
-        on_batch(tasks, solve_populations(setting, [task.lam for task in tasks], device))
+        on_batch(tasks, solver(setting, [task.lam for task in tasks], device))
     elif kind == "fit":
-        from gapsweep.training.module import train_fits
-
-        train_fits(setting, populations, tasks, device, on_batch)
+        solver(setting, populations, tasks, device, on_batch)
     elif kind == "alternating":
-        from gapsweep.training.alternating import train_alternating
-
-        train_alternating(setting, tasks, device, on_batch)
+        solver(setting, tasks, device, on_batch)
     else:
-        from gapsweep.audit import measure
-
         for start in range(0, len(tasks), MEASUREMENTS_PER_BATCH):
             batch = tasks[start : start + MEASUREMENTS_PER_BATCH]
-            on_batch(batch, getattr(measure, f"measure_{kind}")(setting, populations, batch, device))
+            on_batch(batch, solver(setting, populations, batch, device))

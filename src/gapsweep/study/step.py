@@ -4,19 +4,24 @@ import sys
 from pathlib import Path
 
 from gapsweep.errors import reported
-from gapsweep.study.runs import Run
+from gapsweep.study.startup import importing
 
 
 def main(folder: str, step: str) -> None:
+    with importing():
+        from gapsweep.study.runs import Run
+
+        if step in ("aggregate", "report"):
+            from gapsweep.study import publish
+        else:
+            from gapsweep.study import worker
     run = Run(Path(folder))
-    if step in ("aggregate", "report"):
-        from gapsweep.study import publish
-
-        (publish.write_sweep if step == "aggregate" else publish.write_report)(run)
+    if step == "aggregate":
+        publish.write_sweep(run)
+    elif step == "report":
+        publish.write_report(run)
     else:
-        from gapsweep.study.worker import run_job
-
-        run_job(run, step)
+        worker.run_job(run, step)
 
 
 if __name__ == "__main__":

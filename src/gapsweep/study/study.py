@@ -1,7 +1,6 @@
 """A study as it is run: its config resolved against its data."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
@@ -9,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gapsweep.audit.inventory import CLAIMS
-from gapsweep.core import plugins
-from gapsweep.core.activations import activation_names
 from gapsweep.core.laws import Law
 from gapsweep.core.objectives import objective_named
+from gapsweep.core.plugins import search_beside
 from gapsweep.core.setting import NUMERICS_VERSION, Codes
 from gapsweep.errors import InputError
 from gapsweep.files import digest
@@ -20,6 +18,7 @@ from gapsweep.study import limits
 from gapsweep.study.config import Config
 from gapsweep.study.config_file import load_config
 from gapsweep.study.data.sources import Summary, load_data
+from gapsweep.study.plugins import Plugins, vetted
 
 RESULTS, REPORTS = Path("results"), Path("reports")
 VALUES_PER_VERDICT = 19
@@ -30,10 +29,7 @@ class Study:
     config: Config
     data: Summary
     numerics_version: int
-    fingerprints: dict[str, str] = field(default_factory=dict)
-    """Of each activation and objective that is the user's own."""
-    plugin_folder: str = "."
-    """The config's folder, from the working folder."""
+    plugins: Plugins = field(default_factory=Plugins)
 
     @property
     def codes(self) -> Codes:
@@ -63,13 +59,6 @@ class Study:
             json.dumps([self.data.hash, config.seed, *inputs, config.effort, self.numerics_version])
         )
 
-    def load_plugins(self) -> None:
-        """For a job: find the user's code, and refuse it if it is no longer what was planned."""
-        plugins.search_in([self.plugin_folder, "."])
-        for name, fingerprint in fingerprints(self.config).items():
-            if fingerprint != self.fingerprints[name]:
-                raise InputError(f"{name} was edited after this job was planned; run the study again")
-
     @property
     def folder(self) -> Path:
         return RESULTS / self.config.name
@@ -97,46 +86,26 @@ class Study:
         return self.config.fits * (weights + 16) + shown + verdicts
 
     def as_json(self) -> str:
-        record = vars(self) | {"config": json.loads(self.config.as_json()), "data": asdict(self.data)}
+        record = asdict(self) | {"config": json.loads(self.config.as_json())}
         return json.dumps(record | {"gapsweep": version("gapsweep")})
 
     @classmethod
     def from_json(cls, text: str) -> "Study":
         record = json.loads(text)
-        del record["gapsweep"]
-        return cls(
-            **record | {"config": Config.model_validate(record["config"]), "data": Summary(**record["data"])}
-        )
-
-
-def fingerprints(config: Config) -> dict[str, str]:
-    """Import and check the user's activations and objectives, and name each by what it computes."""
-    grid = config.grid
-    activations = [
-        name for pair in grid.activation for name in activation_names(pair) if plugins.is_plugin(name)
-    ]
-    objectives = [name for name in grid.objectives if plugins.is_plugin(name)]
-    if not activations + objectives:
-        return {}
-    from gapsweep.core import vetting  # needs torch
-
-    for name in objectives:
-        for V in grid.V:
-            vetting.check_objective(vetting.own_objective(name), V)
-    own = [*map(vetting.own_activation, activations), *map(vetting.own_objective, objectives)]
-    return {plugin.name: digest(vetting.behaviour(plugin)) for plugin in own}
+        config, data = Config.model_validate(record["config"]), Summary(**record["data"])
+        return cls(config, data, record["numerics_version"], Plugins(**record["plugins"]))
 
 
 def resolve(config: Config, config_folder: Path = Path()) -> tuple[Study, Law]:
-    plugins.search_in([config_folder, "."])
+    search_beside(config_folder)
     law, data = load_data(config.data, config_folder)
     filled: dict[str, Any] = {"noise_dim": config.noise_dim or min(data.dim, 4)}
     if config.data.file:
         # Reports are shared, and a full path would show the author's folders.
         filled["data"] = config.data.model_copy(update={"file": Path(config.data.file).name})
-    own = fingerprints(config)
-    folder = os.path.relpath(config_folder) if own else "."
-    study = Study(config.model_copy(update=filled), data, NUMERICS_VERSION, own, folder)
+    study = Study(
+        config.model_copy(update=filled), data, NUMERICS_VERSION, vetted(config.grid, config_folder)
+    )
     for axis in "nm":
         size = max(getattr(config.grid, axis))
         if size * data.dim > limits.SAMPLE_VALUES:

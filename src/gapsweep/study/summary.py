@@ -4,7 +4,7 @@ import shutil
 
 from gapsweep.study.data.columns import listed
 from gapsweep.study.lock import is_running
-from gapsweep.study.planner import START_SECONDS, plan
+from gapsweep.study.planner import plan
 from gapsweep.study.progress import duration, fraction_done
 from gapsweep.study.runs import Run
 from gapsweep.study.study import Study
@@ -48,7 +48,7 @@ def check_lines(study: Study, workers: int) -> list[str]:
     stored = survey(study)
     jobs = [job for job, _ in plan(study, stored.missing, workers)]
     done, wanted = stored.count("fit", "alternating")
-    seconds = [job.seconds + START_SECONDS for job in jobs] or [0.0]
+    seconds = [job.total_seconds for job in jobs] or [0.0]
     wall = max(sum(seconds) / workers, *seconds)
     sweep_bytes = 8 * study.stored_values
     # The store and sweep.nc each hold every number, and the report takes a few megabytes.

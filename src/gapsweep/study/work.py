@@ -57,7 +57,7 @@ class Series(NamedTuple):
     def folder(self, study: Study) -> Path:
         def key(name: str) -> str:
             """A plugin goes by what it computes, so that an edit leaves its earlier results behind."""
-            return "+".join(study.fingerprints.get(part, part) for part in name.split("/"))
+            return "+".join(study.plugins.fingerprints.get(part, part) for part in name.split("/"))
 
         adam = study.config.alternating.model_dump().values() if KINDS[self.kind].trainer else ()
         setting = f"{key(self.activation)}-V{self.V!r}-width{self.width}-{key(self.objective)}"

@@ -141,7 +141,7 @@ def run_job(run: Run, name: str) -> None:
         import torch
 
         torch.set_num_threads(1)
-        run.study.load_plugins()
+        run.study.plugins.load(run.study.config.grid)
         print(f"{name} on {device}", flush=True)
         worker = Worker(run, name, device)
         for piece in run.pieces(name):

@@ -13,6 +13,7 @@ from gapsweep.files import digest
 from gapsweep.study.data.columns import Sheet, scaled, select, sheet_of_array
 from gapsweep.study.data.options import Data, is_image_shape
 from gapsweep.study.data.sampler import sampled_table
+from gapsweep.study.startup import importing
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,8 @@ def image_shape(options: Data, sheet: Sheet, pixels: int) -> list[int] | None:
 
 
 def bundled(name: str) -> Sheet:
-    from sklearn import datasets
+    with importing():
+        from sklearn import datasets
 
     found = getattr(datasets, f"load_{name}")()
     return sheet_of_array(found.get("images", found.data), list(found.feature_names))
