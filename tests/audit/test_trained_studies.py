@@ -59,6 +59,19 @@ def varied(workspace):
     return run(workspace, {"name": "varied", "replicates": 8, "grid": grid | {"n": [32], "m": [16]}})
 
 
+@pytest.fixture(scope="module")
+def non_linear(workspace):
+    grid = {
+        "activation": ["sigmoid"],
+        "V": [1],
+        "lam": [0.1],
+        "n": [256],
+        "m": [64],
+        "objective": ["vanilla"],
+    }
+    return run(workspace, {"name": "non_linear", "replicates": 2, "grid": grid, "codes": {"categorical": 2}})
+
+
 @pytest.mark.parametrize(
     ("claim", "cell"),
     [
@@ -82,11 +95,18 @@ def test_claims_outside_their_domain(varied):
     assert verdicts(varied, lipschitz, activation="step") == {"not_applicable"}
 
 
-@pytest.mark.parametrize("study", ["counterexamples", "collapsed", "varied"])
+@pytest.mark.parametrize("study", ["counterexamples", "collapsed", "varied", "non_linear"])
 def test_no_proved_claim_is_accused(request, study):
     found = verdicts(request.getfixturevalue(study), PROVED)
     assert "holds" in found
     assert not found & {"violated", "undefined"}
+
+
+def test_n1_takes_over_from_the_claims_about_7(non_linear):
+    assert verdicts(non_linear, ["eq12", "eq14", "eq16", "T1_n", "T1_nm"]) == {"not_applicable"}
+    assert verdicts(non_linear, "N1_n") == {"holds"}
+    assert (non_linear.bound_ratio.sel(claim=["N1_n", "N1_nm"]) > 1).all()
+    assert (non_linear.rademacher_d_plus_sample >= non_linear.rademacher_d_sample).all()
 
 
 def test_a_users_false_bounds_are_caught(collapsed):

@@ -36,8 +36,7 @@ def for_infogan(scope: Scope, allowance: np.ndarray) -> np.ndarray:
 def reward_headroom(scope: Scope) -> np.ndarray:
     """How far a better auxiliary network could lower F(Ĝ). At best it would guess every code exactly."""
     grid, codes = scope.grid, scope.grid.codes
-    ceiling = np.log(max(codes.categorical, 1)) - codes.guessed * np.log(codes.sd * np.sqrt(2 * np.pi))
-    return for_infogan(scope, grid["lam"] * np.maximum(ceiling - grid["generator_mean"], 0))
+    return for_infogan(scope, grid["lam"] * np.maximum(codes.ceiling - grid["generator_mean"], 0))
 
 
 def excess_risk(scope: Scope) -> Bracket:
