@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gapsweep.core.laws import uniform
-from gapsweep.training.population import generator_quantiles
+from gapsweep.training.showcase import Showcase
 from tests import reference
 from tests.training.populations import solved
 
@@ -54,5 +54,6 @@ def test_nine_equal_steps_are_best_for_a_continuous_law():
 def test_a_ramp_reproduces_uniform_data_until_it_collapses():
     setting, rows = solved("ramp", 1, (0.5, 1, 2), uniform(1))
     assert [row["value"] for row in rows.values()] == pytest.approx([-0.25, -0.5, -1.5], abs=1e-6)
-    quantiles = generator_quantiles(setting, rows[0.5]["hidden"][None], rows[0.5]["output"][None])
-    assert quantiles[0, :, 0] == pytest.approx((np.arange(200) + 0.5) / 200, abs=5e-3)
+    levels = (np.arange(200) + 0.5) / 200
+    quantiles = Showcase(setting, rows[0.5]["hidden"][None], rows[0.5]["output"][None]).quantiles(levels)
+    assert quantiles[0, :, 0] == pytest.approx(levels, abs=5e-3)

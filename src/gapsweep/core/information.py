@@ -1,7 +1,7 @@
 """InfoGAN's lower bound L_I on the information that an output carries about its codes."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -10,19 +10,9 @@ from gapsweep.core.games.payoffs import Payoff
 from gapsweep.core.setting import Codes
 
 
-def head_count(codes: Codes) -> int:
-    """An auxiliary network has a logit for each class, then a guess for each continuous code."""
-    return codes.categorical + codes.guessed
-
-
-def ceiling(codes: Codes) -> float:
-    """L_I when every code is recovered exactly. A code that is uniform on [0, 1] has no entropy."""
-    return math.log(max(1, codes.categorical)) - codes.guessed * math.log(codes.sd * math.sqrt(2 * math.pi))
-
-
 def labels(codes: Codes, inputs: Tensor) -> tuple[Tensor, Tensor]:
     """The one-hot code (B, K, N) and the continuous codes (B, C, N), from a generator's inputs (B, N, k)."""
-    continuous, one_hot = inputs.mT[:, -head_count(codes) :].split([codes.guessed, codes.categorical], 1)
+    continuous, one_hot = inputs.mT[:, -codes.heads :].split([codes.guessed, codes.categorical], 1)
     return one_hot, continuous
 
 
@@ -33,7 +23,7 @@ def log_likelihood(codes: Codes, heads: Tensor, inputs: Tensor) -> Tensor:
         heads.tensor_split([codes.categorical], 1),
     )
     misses = (continuous - guesses).square().sum(1) / (2 * codes.sd**2)
-    return ceiling(codes) + (one_hot * logits.log_softmax(1)).sum(1) - misses
+    return codes.ceiling + (one_hot * logits.log_softmax(1)).sum(1) - misses
 
 
 @dataclass(frozen=True)
@@ -42,6 +32,9 @@ class Information(Payoff):
 
     codes: Codes
     inputs: Tensor
+
+    def __getitem__(self, rows: slice | Tensor) -> Self:
+        return replace(self, points=self.points[rows], inputs=self.inputs[rows])
 
     def terms(self, u: Tensor) -> Tensor:
         return log_likelihood(self.codes, u, self.inputs)[:, None]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +31,16 @@ class Codes:
     def guessed(self) -> int:
         """The continuous codes to guess. With no codes at all, the last noise coordinate serves as one."""
         return self.continuous if self.columns else 1
+
+    @property
+    def heads(self) -> int:
+        """An auxiliary network has a logit for each class, then a guess for each continuous code."""
+        return self.categorical + self.guessed
+
+    @property
+    def ceiling(self) -> float:
+        """L_I when every code is recovered exactly. A code that is uniform on [0, 1] has no entropy."""
+        return math.log(max(1, self.categorical)) - self.guessed * math.log(self.sd * math.sqrt(2 * math.pi))
 
 
 @dataclass(frozen=True)

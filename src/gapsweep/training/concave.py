@@ -66,10 +66,10 @@ class ConcaveArena(GameArena):
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
         if classes.d > 1:
-            return Sizes(23, 12, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
+            return Sizes(31, 16, min(1024, 128 + 32 * classes.d), 6, 64 if classes.k == 1 else 128)
         if classes.smooth:
-            return Sizes(15, 4, 64, 4, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128)
-        return Sizes(23, 12, 256, 5, 128)
+            return Sizes(23, 8, 32, 4, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128)
+        return Sizes(31, 16, 128, 5, 128)
 
     def prepare(self) -> None:
         super().prepare()

@@ -50,23 +50,21 @@ class NonconcaveArena(GameArena):
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
         if classes.d > 1:
-            return Sizes(48, 16, min(2048, 256 + 64 * classes.d), 12, 64 if classes.k == 1 else 128)
+            return Sizes(48, 16, min(1024, 128 + 32 * classes.d), 12, 64 if classes.k == 1 else 128)
         if classes.smooth:
-            return Sizes(32, 8, 64, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128)
-        return Sizes(48, 16, 256, 12, 128)
+            return Sizes(
+                32, 12, 32, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128
+            )
+        return Sizes(48, 16, 128, 12, 128)
 
     def prepare(self) -> None:
         super().prepare()
         self.floor = self.classes.objective.floor - self.classes.objective.shift
-        leads = self.dictionary.neurons[
-            None, : self.sizes.fixed // 4 + self.sizes.fresh // 2
-        ].repeat_interleave(2, 1)
-        signs = leads.new_tensor([[1, -1]]).repeat(1, leads.shape[1] // 2)
-        networks = around(leads, signs, leads[:, :0], self.classes.V)
-        # The two forms of each lead lie together, so that the fixed networks have both.
-        self.standing = select(
-            networks, torch.arange(2 * leads.shape[1], device=leads.device).view(2, -1).T.reshape(1, -1)
-        )
+        # Each neuron of the dictionary, which is followed by its mirror image, leads with either sign.
+        count = (self.sizes.fixed + 2 * self.sizes.fresh) // 4
+        leads = self.dictionary.neurons[: 2 * count].view(count, 2, -1)
+        networks = around(self.classes.s1, self.classes.V, leads, leads.new_tensor([[1, -1]]), leads[:, :0])
+        self.standing = networks.reshape(-1)
 
     def unseen(self, starts: Generator) -> Runners:
         runners = super().unseen(starts)
@@ -81,7 +79,7 @@ class NonconcaveArena(GameArena):
         index = peaks(scores.abs(), self.dictionary, sizes.fresh // 4)
         leads = self.dictionary.neurons[index]
         used = runners.weights[:, sizes.fixed :].topk(sizes.fresh).indices + sizes.fixed
-        starts = around(leads, scores.gather(1, index).sign(), leads[:, :0], V)
+        starts = around(s1, V, leads, scores.gather(1, index).sign(), leads[:, :0])
         starts = Network.cat([starts, select(networks, used[:, : sizes.fresh // 2])], 1)
         fresh = climb(fine if fine.points.size <= 1024 else coarse, s1, V, starts, sizes.polish)
         networks = Network.cat([networks[:, : sizes.fixed], fresh, select(networks, used)], 1)

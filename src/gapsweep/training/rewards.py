@@ -7,9 +7,9 @@ from torch import Tensor
 
 from gapsweep.core.aligned import LANES, product
 from gapsweep.core.classes import Classes
-from gapsweep.core.games.concave import FrankWolfe
+from gapsweep.core.games.concave import FrankWolfe, with_mirrors
 from gapsweep.core.games.payoffs import Contest, features
-from gapsweep.core.information import Information, head_count
+from gapsweep.core.information import Information
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points, preactivations
 from gapsweep.training.arena import Arena, Surrogate
@@ -66,8 +66,9 @@ def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
 class GameArena(Arena):
     def prepare(self) -> None:
         classes = self.classes
+        self.dictionary = with_mirrors(classes.s1, classes.V, self.dictionary)
         self.coarse_data = self.data if classes.d == 1 and classes.s1.smooth else self.start_data
-        fresh = 2 * head_count(classes.codes) + 2
+        fresh = 2 * classes.codes.heads + 2
         self.auxiliary_solver = FrankWolfe(classes.s1, classes.V, self.dictionary, 7, fresh, fresh, 4, 12)
 
     def unseen(self, starts: Generator) -> Runners:
@@ -76,7 +77,7 @@ class GameArena(Arena):
             return runners
         return replace(
             runners,
-            auxiliary=self.auxiliary_solver.blank(runners.value.shape, head_count(self.classes.codes)),
+            auxiliary=self.auxiliary_solver.blank(runners.value.shape, self.classes.codes.heads),
         )
 
     def enter(self, starts: Generator) -> Runners:

@@ -9,7 +9,7 @@ from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
 from gapsweep.core.dictionary import Dictionary
 from gapsweep.core.games.interior_point import best_output
-from gapsweep.core.games.payoffs import Network, Payoff, features
+from gapsweep.core.games.payoffs import Network, Payoff, features, mirrored
 from gapsweep.core.points import pick
 from gapsweep.core.search import LINE_SEARCHES, best_neurons, peaks, polish
 
@@ -19,6 +19,15 @@ class Response:
     network: Network
     value: Tensor
     """Attained by `network`."""
+
+
+def with_mirrors(s: Activation, V: float, dictionary: Dictionary) -> Dictionary:
+    """Each neuron, followed by its mirror image."""
+    neurons, neighbours = dictionary.neurons, 2 * dictionary.neighbours
+    return Dictionary(
+        torch.stack([neurons, mirrored(s, V, neurons)], 1).flatten(0, 1),
+        torch.stack([neighbours, neighbours + 1], 1).flatten(0, 1),
+    )
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class FrankWolfe:
         """One round. Newton's method sees `coarse`, corrected to have the slope of `fine` at the start."""
         s = self.s
         tilt = fine.tilt(fine.heads(s, network))
+        network = network if s.smooth else self.merged(fine, network)
         network = self.renewed(network, self.strongest(fine, tilt, network, more))
         before, units = fine.heads(s, network), features(s, network.hidden, coarse.points.x)
         offset = fine.moments(s, network.hidden, fine.tilt(before))
@@ -72,6 +82,16 @@ class FrankWolfe:
         polished = polish(sets, s, self.V, torch.stack(starts, 2).flatten(1, 2), signs, self.polish_steps)
         found.append(polished.unflatten(0, (rows, heads)).transpose(1, 2).flatten(1, 2))
         return torch.cat(found, 1)[:, : self.fresh]
+
+    def merged(self, payoff: Payoff, network: Network) -> Network:
+        """Pool the weight of neurons that agree on every point, which would crowd the others out."""
+        probe = torch.arange(payoff.points.size).to(network.hidden).square().sin()
+        prints = payoff.moments(self.s, network.hidden, probe.expand(len(network), 1, -1))[:, 0]
+        same = (prints[:, :, None] - prints[:, None]).abs() < 1e-9
+        first = same.to(torch.uint8).argmax(2)[:, None].expand_as(network.output)
+        return Network(
+            network.hidden, torch.zeros_like(network.output).scatter_add_(2, first, network.output)
+        )
 
     def renewed(self, network: Network, fresh: Tensor) -> Network:
         """The network with `fresh` neurons, as yet unused, in place of its least used ones."""

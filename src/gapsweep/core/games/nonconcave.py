@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
-from gapsweep.core.games.payoffs import Contest, Network
+from gapsweep.core.games.payoffs import Contest, Network, mirrored
 from gapsweep.core.networks import onto_sphere, project_l1
 from gapsweep.core.points import chunks, pick, preactivations, weighted_sum, with_ones
 from gapsweep.core.search import ascend
@@ -43,16 +43,28 @@ def payoffs(contest: Contest, s: Activation, networks: Network) -> Tensor:
     return total
 
 
-def around(leads: Tensor, signs: Tensor, others: Tensor, V: float) -> Network:
+def around(s: Activation, V: float, leads: Tensor, signs: Tensor, others: Tensor) -> Network:
     """Two networks for each lead (B, A, d+1): alone, and less its mirror image, which centres it.
 
     The `others` (B, K, d+1) wait at weight zero. The result is (B, 2A) networks of K + 2 neurons.
     """
     spare = others[:, None].expand(-1, leads.shape[1], -1, -1)
-    hidden = torch.cat([leads[:, :, None], -leads[:, :, None], spare], 2)
+    hidden = torch.cat([leads[:, :, None], mirrored(s, V, leads)[:, :, None], spare], 2)
     output = leads.new_zeros(len(leads), 2, leads.shape[1], 1, hidden.shape[2] + 1)
     output[..., 0, :2] = V * signs[:, None, :, None] * leads.new_tensor([[[1, 0]], [[0.5, -0.5]]])
     return Network(hidden.repeat(1, 2, 1, 1), output.flatten(1, 2))
+
+
+def towards(network: Network, missed: Tensor, V: float) -> Network:
+    """Frank-Wolfe steps (B, C) of several lengths, with two missed neurons in place of the idlest two."""
+    kept = network.output[:, 0, :-1].abs().topk(network.hidden.shape[1] - 2).indices
+    hidden = torch.cat([missed, pick(network.hidden, kept)], 1)
+    output = torch.cat(
+        [torch.zeros_like(missed[..., 0]), pick(network.output[:, 0], kept), network.output[:, 0, -1:]], 1
+    )
+    vertices = V * torch.eye(output.shape[1]).to(output)[:2] * output.new_tensor([[1], [-1]])
+    outputs = torch.cat([output[:, None].lerp(vertices, length) for length in (1, 0.5, 0.2, 0.02)], 1)
+    return Network(hidden[:, None].expand(-1, outputs.shape[1], -1, -1), outputs[:, :, None])
 
 
 def climb(contest: Contest, s: Activation, V: float, networks: Network, steps: int) -> Network:

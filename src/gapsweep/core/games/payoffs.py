@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
-from gapsweep.core.networks import Generator
+from gapsweep.core.networks import Generator, project_l1
 from gapsweep.core.objectives import Curve, Objective
 from gapsweep.core.points import Points, chunks, preactivations
 
@@ -36,6 +37,9 @@ class Payoff(ABC):
     @abstractmethod
     def stiffness(self, u: Tensor) -> Tensor:
         """−∂²ℓ/∂u², as (B, H, H, N)."""
+
+    def __getitem__(self, rows: slice | Tensor) -> Self:
+        return replace(self, points=self.points[rows])
 
     def heads(self, s: Activation, network: Network) -> Tensor:
         return network.push(s, self.points).x.mT
@@ -92,6 +96,13 @@ class Contest(Payoff):
 
     def stiffness(self, u: Tensor) -> Tensor:
         return -self.by_side(u, lambda curve: curve.bend)[:, None]
+
+
+def mirrored(s: Activation, V: float, neurons: Tensor) -> Tensor:
+    """The neurons 1 − f, or the nearest within the budget. A bias is not free, so these are worth having."""
+    images = -neurons
+    images[..., -1] += sum(s.kinks)
+    return project_l1(images, V)
 
 
 def features(s: Activation, neurons: Tensor, x: Tensor) -> Tensor:

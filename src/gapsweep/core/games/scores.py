@@ -9,9 +9,9 @@ from torch import Tensor
 from gapsweep.core.activations import STEP
 from gapsweep.core.branch_and_bound import ROUNDING
 from gapsweep.core.classes import Classes
+from gapsweep.core.games.gaps import Best
 from gapsweep.core.games.payoffs import Contest, Network
 from gapsweep.core.games.responses import best_auxiliary, best_discriminator
-from gapsweep.core.information import ceiling
 from gapsweep.core.integration import Rule, generated
 from gapsweep.core.networks import Generator
 from gapsweep.core.objectives import Curve
@@ -33,13 +33,11 @@ def score_game(
     work: int,
 ) -> Score:
     objective, V, law = classes.objective, classes.V, generated(generator, classes, noise).points
-    best = best_discriminator(classes, data.points, law, hints, thorough, work)
-    upper = best.value + best.proved_gap if objective.concave else transport_bound(classes, data.points, law)
-    highest = sum(
-        curve.value(lam.new_tensor([-V, V])).max() for curve in (objective.real, objective.generated)
-    )
+    best, upper = inner_maximum(classes, data.points, law, hints, thorough, work)
     data_slack = data.slack * magnification(objective.real, V)
-    upper = (upper + data_slack + noise.slack * magnification(objective.generated, V)).clamp(max=highest)
+    upper = (upper + data_slack + noise.slack * magnification(objective.generated, V)).clamp(
+        max=highest(classes)
+    )
     if objective.informative:
         auxiliary = best_auxiliary(classes, noise.points, law, thorough)
         reward, reward_gap = auxiliary.value, auxiliary.gap
@@ -47,13 +45,28 @@ def score_game(
         reward, reward_gap = (objective.reward.value(law.x).mean(2) * law.w).sum(1), torch.zeros_like(lam)
     return Score(
         best.value + objective.shift,
-        upper.maximum(best.value) + objective.shift + ROUNDING,
+        upper + objective.shift,
         reward,
         torch.full_like(lam, reward_slack(classes, noise)),
         best.gap,
         reward_gap,
         lower_bound(classes, lam, data.points, best.network, data_slack),
     )
+
+
+def inner_maximum(
+    classes: Classes, data: Points, law: Points, hints: Tensor | None, thorough: bool, work: int
+) -> tuple[Best, Tensor]:
+    """The best discriminator found, and a proved limit on any."""
+    best = best_discriminator(classes, data, law, hints, thorough, work)
+    upper = best.value + best.proved_gap if classes.objective.concave else transport_bound(classes, data, law)
+    return best, upper.maximum(best.value).add(ROUNDING).clamp(max=highest(classes))
+
+
+def highest(classes: Classes) -> float:
+    """The payoff of a discriminator that is sure of every point."""
+    curves, ends = (classes.objective.real, classes.objective.generated), grid(classes.V)[[0, -1]]
+    return sum(curve.value(ends).max().item() for curve in curves) + ROUNDING
 
 
 def grid(V: float, device: torch.device | None = None) -> Tensor:
@@ -96,9 +109,7 @@ def transport_bound(classes: Classes, data: Points, law: Points) -> Tensor:
 def lower_bound(classes: Classes, lam: Tensor, data: Points, network: Network, data_slack: float) -> Tensor:
     """[L4]: no generator beats P α(u) + min_y (β(u(y)) − λ γ(y)), for u = 0 or, on a line, for `network`."""
     objective, s, V, y = classes.objective, classes.s1, classes.V, grid(classes.V, lam.device)
-    reward = (
-        torch.full_like(y, ceiling(classes.codes)) if objective.informative else objective.reward.value(y)
-    )
+    reward = torch.full_like(y, classes.codes.ceiling) if objective.informative else objective.reward.value(y)
     lower = objective.floor - lam * reward.max()
     if classes.d == 1 and s is not STEP:
         on_data = Contest(data.expand(len(lam)), objective, data.size)
