@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CONFIG ?= config/config.yaml
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: run install test test-slow test-slurm lint docs bench
@@ -12,7 +13,11 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable ".[dev]"
+	$(INSTALL) ".[dev]"
+	touch $@
+
+.venv/installed-bench: .venv/installed
+	$(INSTALL) ".[bench]"
 	touch $@
 
 test: install
@@ -37,5 +42,6 @@ lint: install
 docs: install
 	$(BIN)/python -m gapsweep.study.reference
 
-bench: run
-	for benchmark in benchmarks/[a-z]*.py; do $(BIN)/python $$benchmark || exit; done
+# Rewrites the figures of docs/performance.md. BENCH names some of the benchmarks; the default is all.
+bench: run .venv/installed-bench
+	$(BIN)/python -m benchmarks --write --study "$(CONFIG)" $(BENCH)

@@ -3,42 +3,48 @@
 import itertools
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 
-from gapsweep.core.laws import BetaMixture
+from benchmarks.harness import CORES, ROOT, TIE, Options, new_processes
+from benchmarks.page import Sections, table
+from benchmarks.solving import populations_of, setting_for
 from gapsweep.core.setting import Setting, Task
+from gapsweep.study.config import Grid
+from gapsweep.study.config_file import load_config
 from gapsweep.training.batches import fit_batch
-from gapsweep.training.population import solve_populations
 
-BETA = BetaMixture(np.ones(1), np.full((1, 1), 2.0), np.full((1, 1), 5.0))
-LAMS, REPLICATES, EFFORT = (0, 0.1, 1), 6, 40
+REPLICATES, EFFORT = 6, 40
 
 
-def main() -> None:
-    torch.set_num_threads(1)
-    rng, everything = np.random.default_rng(0), []
-    for activation, V in itertools.product(("sigmoid", "step", "ramp"), (1, 2)):
-        setting = Setting(BETA, 1, 0, activation, V)
-        rows = solve_populations(setting, LAMS, "cpu")
-        populations = {lam: {name: column[i] for name, column in rows.items()} for i, lam in enumerate(LAMS)}
-        covered, seconds = [], np.zeros(2)
-        for lam in LAMS:
-            n, m = int(rng.choice([64, 256, 1024, 4096])), int(rng.choice([64, 256, 1024]))
-            tasks, results = [Task(lam, n, m, replicate) for replicate in range(REPLICATES)], []
-            for index, effort in enumerate((1, EFFORT)):
-                start = time.process_time()
-                results.append(
-                    fit_batch(replace(setting, effort=effort), populations, tasks, torch.device("cpu"))
-                )
-                seconds[index] += time.process_time() - start
-            usual, long = results
-            covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], 1e-7))
-        print(f"{activation}, V = {V}: {sum(covered)} of {len(covered)}, time ×{seconds[1] / seconds[0]:.0f}")
-        everything += covered
-    print(f"all: {sum(everything)} of {len(everything)}")
+def coverage(setting: Setting, seed: int, grid: Grid, effort: int) -> tuple[list[bool], float]:
+    """Whether each fit is covered, and how many times as long the longer solves took."""
+    rng, populations = np.random.default_rng(seed), populations_of(setting, tuple(grid.lam))
+    covered, seconds = [], np.zeros(2)
+    for lam in grid.lam:
+        n, m = int(rng.choice(grid.n)), int(rng.choice(grid.m))
+        tasks, results = [Task(lam, n, m, replicate) for replicate in range(REPLICATES)], []
+        for index, variant in enumerate((setting, replace(setting, effort=effort))):
+            start = time.process_time()
+            results.append(fit_batch(variant, populations, tasks, torch.device("cpu")))
+            seconds[index] += time.process_time() - start
+        usual, long = results
+        covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], TIE))
+    return covered, seconds[1] / seconds[0]
 
 
-if __name__ == "__main__":
-    main()
+def measure(options: Options) -> Sections:
+    grid = load_config([ROOT / "config/config.yaml"]).grid
+    settings = list(itertools.starmap(setting_for, itertools.product(grid.activation, grid.V)))
+    settings, effort = ([setting_for(V=1)], 2) if options.quick else (settings, EFFORT)
+    with new_processes(min(len(CORES), len(settings))) as pool:
+        found = list(pool.map(partial(coverage, grid=grid, effort=effort), settings, range(len(settings))))
+    rows = [
+        [f"{setting.activation}, V = {setting.V:g}", f"{sum(covered)} of {len(covered)}", f"{longer:.0f}×"]
+        for setting, (covered, longer) in zip(settings, found, strict=True)
+    ]
+    everything = np.concatenate([covered for covered, _ in found])
+    rows.append(["All", f"{everything.sum()} of {len(everything)}, or {everything.mean():.0%}", ""])
+    return {"coverage": table(("Setting", "Fits covered", "Time of the longer solve"), rows)}

@@ -1,24 +1,12 @@
-"""How planning and aggregation grow from 10^5 to 10^6 fits.
-
-The store is filled with random numbers in files of 50 fits, so nothing is trained. Each step runs in a new
-process, and its CPU time and peak memory include the imports.
-"""
+"""How planning and aggregation grow with the number of fits, on a store of random numbers."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
-
-from gapsweep.study.runs import Run
-from gapsweep.study.store import save_batch
-from gapsweep.study.study import load_study
-from gapsweep.study.variables import COMPLEXITIES, DEVIATIONS, LAW_KEYS
-from gapsweep.study.work import KINDS, TaskGrid, series_of
+from benchmarks.harness import Options, Usage, in_new_process, python
+from benchmarks.page import Sections, duration, table
 
 GRID = {
     "activation": ["sigmoid", "ramp"],
@@ -27,64 +15,31 @@ GRID = {
     "n": [2**power for power in range(4, 14)],
     "m": [64, 256, 1024, 4096],
 }
-FITS_PER_REPLICATE, BATCH, DRAWS = 1000, 50, 64
-FIT_KEYS = ("value", "lower", "upper", "error", "data_mean", "population_mean", "population_distance")
-PLAN = ("gapsweep", "run", "--dry-run", "--quiet", "--cores", "50")
+FITS_PER_REPLICATE = 1000
+PLAN = ("-m", "gapsweep", "run", "--dry-run", "--quiet", "--cores", "50")
 
 
-def row_shapes(kind: str) -> dict[str, tuple[int, ...]]:
-    if kind in ("population", "fit"):
-        return dict.fromkeys((*FIT_KEYS, "population_distance_upper"), ()) | {
-            "hidden": (8, 2),
-            "output": (1, 9),
-        }
-    if kind == "law":
-        return dict.fromkeys(
-            (*LAW_KEYS, "critical_lam_lower", "critical_lam_upper", "critical_lam_exists"), ()
-        )
-    stems = [stem for stem, owner in COMPLEXITIES.items() if owner == kind]
-    draws = {stem + suffix: (DRAWS,) for stem in stems for suffix in ("", "_centred")}
-    return dict.fromkeys(DEVIATIONS.get(kind, ()), ()) | draws
-
-
-def fill_store() -> Run:
-    study, _ = load_study([Path("study.yaml")])
-    rng = np.random.default_rng(0)
-    for kind in KINDS:
-        grid = TaskGrid(study.config, kind)
-        tasks = grid.tasks(np.ones(grid.shape, bool))
-        for series in series_of(study.config, kind):
-            for batch in np.split(tasks, range(BATCH, len(tasks), BATCH)):
-                rows = {key: rng.random((len(batch), *shape)) / 9 for key, shape in row_shapes(kind).items()}
-                save_batch(series.folder(study.store), "benchmark", batch, rows, seconds=1.0)
-    return Run.create(study, [])
-
-
-def measure(module: str, *arguments: str) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen([sys.executable, "-m", module, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{module} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def costs(fits: int) -> dict[str, tuple[float, float]]:
+def costs(fits: int) -> dict[str, Usage]:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         Path("study.yaml").write_text(json.dumps({"replicates": fits // FITS_PER_REPLICATE, "grid": GRID}))
-        found = {"plan, nothing stored": measure(*PLAN)}
-        run = fill_store()
-        found["plan, all stored"] = measure(*PLAN)
-        found["aggregate and audit"] = measure("gapsweep.study.step", str(run.folder), "aggregate")
+        found = {"Plan, nothing stored": python(*PLAN)}
+        run = in_new_process("benchmarks.random_store:fill", Path("study.yaml"))
+        found["Plan, all stored"] = python(*PLAN)
+        found["Aggregate and audit"] = python("-m", "gapsweep.study.step", run, "aggregate")
     return found
 
 
-if __name__ == "__main__":
-    small, large = costs(10**5), costs(10**6)
-    print("| Step | 10⁵ fits | 10⁶ fits | Growth in time | Growth in memory |\n|---|---|---|---|---|")
-    for step in small:
-        sizes = " | ".join(f"{seconds:.1f} s, {mb:.0f} MB" for seconds, mb in (small[step], large[step]))
-        growth = " | ".join(
-            f"{after / before:.1f}×" for before, after in zip(small[step], large[step], strict=True)
-        )
-        print(f"| {step} | {sizes} | {growth} |")
+def measure(options: Options) -> Sections:
+    sizes = (2000, 4000) if options.quick else (10**5, 10**6)
+    small, large = map(costs, sizes)
+    rows = [
+        [
+            step,
+            *(f"{duration(usage.cpu_seconds)}, {usage.peak_mb:.0f} MB" for usage in (before, large[step])),
+            f"{large[step].cpu_seconds / before.cpu_seconds:.1f}×",
+            f"{large[step].peak_mb / before.peak_mb:.1f}×",
+        ]
+        for step, before in small.items()
+    ]
+    header = ("Step", *(f"{size:,} fits" for size in sizes), "Growth in time", "Growth in memory")
+    return {"scale": table(header, rows)}

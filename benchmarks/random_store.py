@@ -1,0 +1,36 @@
+"""A store of random numbers, which lets a huge study be planned and aggregated without training it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gapsweep.core.setting import Setting, Task
+from gapsweep.study.runs import Run
+from gapsweep.study.store import save_batch, save_law
+from gapsweep.study.study import load_study
+from gapsweep.study.variables import COMPLEXITIES
+from gapsweep.study.work import KINDS, TaskGrid, series_of
+from tests.study.stand_in import rows_of
+
+BATCH, DRAWS = 50, 64
+
+
+def row_shapes(kind: str, setting: Setting) -> dict[str, tuple[int, ...]]:
+    rows = rows_of(kind, setting, [Task(0, 1, 1, 0)])
+    return {key: (DRAWS,) if key in COMPLEXITIES else column.shape[1:] for key, column in rows.items()}
+
+
+def fill(config: Path) -> Path:
+    """Gives the folder of a run that has only its aggregation left."""
+    study, law = load_study([config])
+    save_law(study.store, law)
+    rng = np.random.default_rng(0)
+    for kind in KINDS:
+        grid = TaskGrid(study.config, kind)
+        tasks = grid.tasks(np.ones(grid.shape, bool))
+        for series in series_of(study.config, kind):
+            shapes = row_shapes(kind, series.setting(study, law))
+            for batch in np.split(tasks, range(BATCH, len(tasks), BATCH)):
+                rows = {key: rng.random((len(batch), *shape)) / 9 for key, shape in shapes.items()}
+                save_batch(series.folder(study), "benchmark", batch, rows, seconds=1.0)
+    return Run.create(study, []).folder

@@ -1,0 +1,142 @@
+"""Where a finished study's time went, from the records of its run; and how quickly commands start."""
+
+import random
+import time
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import CORES, Options, cpu_seconds, new_processes, python
+from benchmarks.page import Sections, at_least, at_most, duration, paragraphs, table, targets
+from gapsweep.audit.options import Constants
+from gapsweep.audit.run import audit
+from gapsweep.core.laws import Law
+from gapsweep.core.setting import Task
+from gapsweep.errors import InputError
+from gapsweep.study.aggregate import aggregate
+from gapsweep.study.runs import Run
+from gapsweep.study.solvers import solve
+from gapsweep.study.store import open_batches
+from gapsweep.study.study import Study, load_study
+from gapsweep.study.work import KINDS, Series, as_tasks, series_of
+from gapsweep.study.worker import Worker
+
+REPLAY_SECONDS = 30
+STAGES = {
+    "population": "Population fits",
+    "train": "Fits on samples",
+    "measure": "Complexities and deviations",
+}
+
+
+class Batch(NamedTuple):
+    series: Series
+    tasks: list[Task]
+    cpu_seconds: float
+
+
+def batches_of(run: Run, study: Study) -> list[Batch]:
+    """Those that this run computed, with the CPU time that each recorded."""
+    return [
+        Batch(series, as_tasks(batch["task"][:]), float(batch.cpu_seconds))
+        for kind in KINDS
+        for series in series_of(study.config, kind)
+        for batch in open_batches(series.folder(study), [], f"{run.folder.name[-6:]}.*")
+    ]
+
+
+def longest_run(study: Study) -> tuple[Run, list[Batch]]:
+    """Of the runs that reached their report, the one that computed most."""
+    runs = [Run(receipt.parent) for receipt in study.folder.glob("runs/*/outputs")]
+    found = [(run, batches) for run in runs if (batches := batches_of(run, study))]
+    if not found:
+        raise InputError(f"no finished run computed {study.folder}: remove it, if any, and run the study")
+    return max(found, key=lambda pair: sum(batch.cpu_seconds for batch in pair[1]))
+
+
+def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
+    """Solve random batches again with no workflow. Gives their recorded seconds per second of the clock."""
+    import gapsweep.training.module  # noqa: F401  (so that importing Lightning is not timed)
+
+    run.study.load_plugins()
+    worker, done, start = Worker(run, "replay", "cpu"), 0.0, time.monotonic()
+    for series, tasks, recorded in random.Random(seed).sample(batches, len(batches)):
+        setting, populations = series.setting(run.study, worker.law), worker.read_populations(series)
+        solve(series.kind, setting, populations, tasks, "cpu", lambda *_: None)
+        done += recorded
+        if time.monotonic() - start > limit:
+            break
+    return done / (time.monotonic() - start)
+
+
+def independent_rate(run: Run, batches: list[Batch], limit: float) -> float:
+    fits = [batch for batch in batches if KINDS[batch.series.kind].rule == "train"]
+    with new_processes(len(CORES)) as pool:
+        return sum(pool.map(partial(replay, run, fits, limit), range(len(CORES))))
+
+
+def last_steps(study: Study, law: Law) -> tuple[float, float]:
+    """The CPU seconds of aggregation and of the audit, without imports."""
+    start = time.process_time()
+    measured, config = aggregate(study, law), study.config
+    return time.process_time() - start, cpu_seconds(
+        audit, measured, config.delta, Constants(), config.user_bounds
+    )
+
+
+def least_wall_seconds(*arguments: object) -> float:
+    return min(python(*arguments).wall_seconds for _ in range(3))
+
+
+def start_up(config: Path) -> tuple[str, float]:
+    """The table, and the seconds of a run with nothing to do."""
+    torch, usage = least_wall_seconds("-c", "import torch"), least_wall_seconds("-m", "gapsweep", "--help")
+    check, idle = (least_wall_seconds("-m", "gapsweep", command, config) for command in ("check", "run"))
+    names = "`import torch`", "`gapsweep --help`", "`gapsweep check`", "`gapsweep run`, with nothing to do"
+    times = table(("Command", "Time"), zip(names, map(duration, (torch, usage, check, idle)), strict=True))
+    return paragraphs(times, targets(at_most("`--help` to `import torch`", usage / torch, 0.5))), idle
+
+
+def computed(run: Run, batches: list[Batch]) -> Counter:
+    """CPU seconds by stage."""
+    work = Counter(dict.fromkeys(STAGES.values(), 0.0))
+    for batch in batches:
+        work[STAGES[KINDS[batch.series.kind].rule]] += batch.cpu_seconds
+    # A training job imports Lightning while the clock of its first batch runs.
+    without, with_it = (
+        least_wall_seconds("-c", f"import gapsweep.training.{name}") for name in ("batches", "module")
+    )
+    work[STAGES["train"]] -= (with_it - without) * sum(job.rule == "train" for job in run.jobs.values())
+    return work
+
+
+def measure(options: Options) -> Sections:
+    study, law = load_study([options.study])
+    run, batches = longest_run(study)
+    commands, planning = start_up(options.study)
+    planned, reporting, finished = (
+        path.stat().st_mtime for path in (run.study_file, run.log("report"), run.folder / "outputs")
+    )
+    wall, work, cores = planning + finished - planned, computed(run, batches), len(CORES)
+    computing, measuring, (aggregating, judging) = (
+        work.total(),
+        work[STAGES["measure"]],
+        last_steps(study, law),
+    )
+    work.update({"Aggregation": aggregating, "Verdicts and rates": judging, "Report": finished - reporting})
+    work["Imports, orchestration and idle cores"] = wall * cores - work.total()
+    bare = independent_rate(run, batches, 0 if options.quick else REPLAY_SECONDS)
+    shares = ([stage, duration(seconds), f"{seconds / wall / cores:.1%}"] for stage, seconds in work.items())
+    training = computing - measuring
+    stages = paragraphs(
+        f"`{options.study}`: {study.config.fits:,} fits in {wall / 60:.1f} minutes on {cores} cores.",
+        table(("Stage", "Core time", "Share"), shares),
+        f"The audit adds {measuring / training:.0%} to the time of training for its measurements, and "
+        f"{judging / training:.1%} for its verdicts and rates.",
+        targets(
+            at_most("Share of the time outside fits and measurements", 1 - computing / wall / cores, 0.25),
+            at_least(f"Work per second, to that of {cores} bare processes", computing / wall / bare, 0.85),
+        ),
+    )
+    return {"workflow": stages, "start-up": commands}

@@ -1,0 +1,40 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import ROOT, python
+from benchmarks.page import at_least, at_most, duration, rewritten
+
+PAGE = (ROOT / "docs/performance.md").read_text()
+
+
+def test_rewriting_a_section_leaves_the_rest_of_the_page():
+    once = rewritten(PAGE, {"scale": r"| \1 |"})
+    assert "<!-- scale -->\n\n| \\1 |\n\n<!-- /scale -->" in once
+    old = re.search("<!-- scale -->\n\n(.*)\n\n<!-- /scale -->", PAGE, re.DOTALL)[1]
+    assert rewritten(once, {"scale": old}) == PAGE
+
+
+def test_a_missed_target_is_marked_even_where_rounding_hides_it():
+    assert at_least("", 99.99, 100)[1:] == ["100", "≥ 100", "**no**"]
+    assert [at_most("", value, 0.25)[3] for value in (0.25, 0.2501, np.nan)] == ["yes", "**no**", "**no**"]
+    assert list(map(duration, (0.00012, 0.5, 1234))) == ["0.120 ms", "500 ms", "1,234 s"]
+
+
+def test_cpu_time_includes_that_of_grandchildren():
+    spin = "import time\nwhile time.process_time() < 0.3: pass"
+    assert (
+        python("-c", f"import subprocess, sys; subprocess.run([sys.executable, '-c', {spin!r}])").cpu_seconds
+        > 0.3
+    )
+
+
+@pytest.mark.slow
+def test_the_benchmarks_of_the_solver_run():
+    command = [sys.executable, "-m", "benchmarks", "--quick", "rademacher", "features", "error_coverage"]
+    printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert "| Share of draws with a lower supremum | 0.00 | ≤ 0 | yes |" in printed
+    assert re.search(r"\| All \| \d+ of 18", printed)
