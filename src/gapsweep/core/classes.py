@@ -41,6 +41,11 @@ class Classes:
         return self.d == self.k == 1
 
     @property
+    def wide(self) -> bool:
+        """Whether the outputs are too many for a working set of critics to watch them all."""
+        return self.d >= 16
+
+    @property
     def cells(self) -> int:
         """Cells of [0, 1] whose centroids keep the objective within a few 1e-7."""
         if self.s1.smooth:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import torch
-from scipy.stats import qmc
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
@@ -17,30 +16,50 @@ MOST_NODES = 2500
 
 def chebyshev(points: Points, size: int) -> Points:
     """A Chebyshev grid on each set's range (d ≤ 2) that keeps its moments of degree below `size`."""
-    low, high = points.x.amin(1, keepdim=True), points.x.amax(1, keepdim=True)
+    x = points.x[:1] if points.reweighted else points.x
+    low, high = x.amin(1, keepdim=True), x.amax(1, keepdim=True)
     middle, half = (high + low) / 2, (high - low) / 2
-    scaled = ((points.x - middle) / half.clamp(min=1e-300)).clamp(-1, 1).unbind(2)
+    scaled = (x - middle).div_(half.clamp(min=1e-300)).clamp_(-1, 1)
     degrees = torch.arange(size, dtype=low.dtype, device=low.device)
     angles = (degrees + 0.5) * (math.pi / size)
-    to_nodes = (angles[:, None] * degrees).cos()
+    to_nodes = (angles[:, None] * degrees).cos() * (2 / size)
     to_nodes[:, 0] /= 2
+    to_nodes, nodes = to_nodes.expand(len(points), -1, -1), angles.cos()
     if points.dim == 1:
-        moments = torch.stack([term.sum(1) for term in polynomials(scaled[0], points.w, size)], 1)
-        parts = chunks(len(points), size**2, low.device)
-        weights = torch.cat([(moments[rows, None, :] * to_nodes).sum(2) for rows in parts]) * (2 / size)
-        nodes = angles.cos()[:, None]
+        weights = product(line_moments(scaled[..., 0], points.w, size)[:, None], to_nodes.mT)
+        nodes = nodes[:, None]
     else:
-        moments = low.new_zeros(len(points), size, size)
-        for part in chunks(points.size, size, low.device):
-            for rows in chunks(len(points), size * min(points.size, part.stop - part.start), low.device):
-                w = points.w[rows, part]
-                first = torch.stack(list(polynomials(scaled[0][rows, part], w, size)), 1)
-                second = torch.stack(list(polynomials(scaled[1][rows, part], torch.ones_like(w), size)), 1)
-                moments[rows] += product(first, second.mT)
-        to_nodes = to_nodes.expand_as(moments) * (2 / size)
-        weights = product(product(to_nodes, moments), to_nodes.mT).flatten(1)
-        nodes = torch.cartesian_prod(angles.cos(), angles.cos())
-    return Points(middle + half * nodes, weights)
+        weights = product(product(to_nodes, plane_moments(scaled, points.w, size)), to_nodes.mT)
+        nodes = torch.cartesian_prod(nodes, nodes)
+    return Points((middle + half * nodes).expand(len(points), -1, -1), weights.flatten(1))
+
+
+def line_moments(x: Tensor, w: Tensor, size: int) -> Tensor:
+    """Σ w T_j(x) as (B, size), where x has B rows or one."""
+    moments = w.new_zeros(len(w), size)
+    if len(x) < len(w):
+        for part in chunks(x.shape[1], size // 4, x.device):
+            table = torch.cat(list(polynomials(x[:, part], torch.ones_like(x[:, part]), size)))
+            moments.addmm_(w[:, part], table.T)
+        return moments
+    for part in chunks(x.shape[1], 4, x.device):
+        for rows in chunks(len(w), 4 * x[0, part].numel(), x.device):
+            moments[rows] += torch.stack(
+                [term.sum(1) for term in polynomials(x[rows, part], w[rows, part], size)], 1
+            )
+    return moments
+
+
+def plane_moments(x: Tensor, w: Tensor, size: int) -> Tensor:
+    """Σ w T_i(x₁) T_j(x₂) as (B, size, size), likewise."""
+    moments = w.new_zeros(len(w), size, size)
+    for part in chunks(x.shape[1], size, x.device):
+        for sets in chunks(len(x), size * x[0, part, 0].numel(), x.device):
+            both = x[sets, part].mT.contiguous()
+            first, second = torch.stack(list(polynomials(both, torch.ones_like(both), size)), 2).unbind(1)
+            for rows in [sets] if len(x) == len(w) else chunks(len(w), first.numel(), x.device):
+                moments[rows] += product(first * w[rows, None, part], second.mT)
+    return moments
 
 
 def polynomials(x: Tensor, w: Tensor, count: int) -> Iterator[Tensor]:
@@ -114,6 +133,8 @@ def noise_cells(z: Tensor, categories: int, most: int) -> tuple[Tensor, int]:
     if uniform == 1:
         cell = (z[..., 0] * count).long().clamp(0, count - 1)
     else:
+        from scipy.stats import qmc  # slow to import
+
         sites = z.new_tensor(qmc.Halton(uniform, rng=0).random(count))
         parts = (z[:, part, :uniform] for part in chunks(z.shape[1], len(z) * count, z.device))
         cell = torch.cat([torch.cdist(part, sites).argmin(2) for part in parts], 1)

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
@@ -49,9 +48,19 @@ def covering(s: Activation, V: float, d: int, device: torch.device) -> Dictionar
     layers = [(scale, count // 4) for scale in (0.35, 0.7)]
     if not s.monotone and V > 2:
         layers = [(scale, int(count * scale**d)) for scale in np.arange(0.2, 0.95, 0.1)]
-    neurons = torch.cat([candidates(s, V, d, size) * scale for scale, size in [(1, count), *layers] if size])
-    neighbours = KDTree(neurons.numpy()).query(neurons.numpy(), NEIGHBOURS + 1)[1][:, 1:]
-    return Dictionary(neurons.to(device), torch.from_numpy(neighbours).to(device))
+    layers.insert(0, (1, count + 2 * d * (d > 2)))  # The first 2d + 2 are the axes.
+    neurons = torch.cat([candidates(s, V, d, size) * scale for scale, size in layers if size])
+    return Dictionary(neurons.to(device), nearest(neurons).to(device))
+
+
+def nearest(neurons: Tensor) -> Tensor:
+    if neurons.shape[1] > 8:  # A tree is of no use here.
+        return (
+            torch.cdist(neurons, neurons).round(decimals=6).topk(NEIGHBOURS + 1, largest=False).indices[:, 1:]
+        )
+    from scipy.spatial import KDTree  # slow to import
+
+    return torch.from_numpy(KDTree(neurons.numpy()).query(neurons.numpy(), NEIGHBOURS + 1)[1][:, 1:])
 
 
 @lru_cache(maxsize=32)
@@ -69,14 +78,19 @@ def discriminating(s: Activation, V: float, d: int, size: int, device: torch.dev
     features = stand_in(s, V).value(preactivations(neurons[None], torch.from_numpy(probes)[None]))[0]
     features = (features - features[:, :96].mean(1, keepdim=True)) * emphasis
     norms = features.square().sum(1)
-    squared = norms[:, None] + norms - 2 * (features @ features.T).abs()
-    # Rounding lets neurons that are the same function tie, so that every machine picks the same one.
-    distance = (squared / squared.max()).round(decimals=12).numpy()
+
+    def distances(index: int) -> np.ndarray:
+        squared = norms[index] + norms - 2 * (features @ features[index]).abs()
+        # Rounding lets neurons that are the same function tie, so that every machine picks the same one.
+        return (squared / norms.max()).round(decimals=12).numpy()
+
     chosen = [int(norms.round(decimals=9).argmax())]
-    gap = distance[chosen[0]].copy()
+    rows = [distances(chosen[0])]
+    gap = rows[0].copy()
     while len(chosen) < size:
         chosen.append(int((gap * priority).argmax()))
-        np.minimum(gap, distance[chosen[-1]], out=gap)
-    among = torch.from_numpy(distance[np.ix_(chosen, chosen)])
+        rows.append(distances(chosen[-1]))
+        np.minimum(gap, rows[-1], out=gap)
+    among = torch.from_numpy(np.stack([row[chosen] for row in rows]))
     neighbours = among.topk(NEIGHBOURS + 1, largest=False).indices[:, 1:]
     return Dictionary(neurons[chosen].to(device), neighbours.to(device))

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from scipy.stats import qmc
 from torch import Tensor
 
 from gapsweep.core.activations import STEP
@@ -138,6 +137,8 @@ def mixture_rule(law: BetaMixture, classes: Classes, device: torch.device, seed:
 
 @lru_cache(maxsize=8)
 def sobol(dim: int, seed: int) -> np.ndarray:
+    from scipy.stats import qmc  # slow to import
+
     return qmc.Sobol(dim, rng=seed).random(SOBOL_POINTS)
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from scipy.optimize import linprog
 from torch import Tensor
 
 from gapsweep.core.activations import STEP
@@ -36,6 +35,8 @@ def averaged(data: Rule) -> Rule:
 
 def best_witness(classes: Classes, data: Rule, lam: Tensor) -> Witness:
     """Maximise [L4] for one data set by a linear programme on grids. Samples near it can reuse the result."""
+    from scipy.optimize import linprog  # slow to import
+
     s, V = classes.s1, classes.V
     if s is STEP:
         return Witness(lam.new_zeros(len(lam), 1, 2), lam.new_zeros(len(lam), 1))

@@ -55,6 +55,11 @@ class Points:
     def dim(self) -> int:
         return self.x.shape[2]
 
+    @property
+    def reweighted(self) -> bool:
+        """Whether the sets are one and the same under different weights, so that they can share work."""
+        return len(self) > 1 and self.x.stride(0) == 0 and self.w.stride(0) > 0
+
     def __len__(self) -> int:
         return len(self.x)
 
@@ -67,6 +72,10 @@ class Points:
     def expand(self, rows: int) -> Points:
         return Points(self.x.expand(rows, -1, -1), self.w.expand(rows, -1))
 
+    def to(self, dtype: torch.dtype) -> Points:
+        x = self.x[:1].to(dtype).expand_as(self.x) if self.x.stride(0) == 0 else self.x.to(dtype)
+        return Points(x, self.w.to(dtype))
+
     def repeat(self, times: int) -> Points:
         """Each set `times` times in a row."""
         return Points(self.x.repeat_interleave(times, 0), self.w.repeat_interleave(times, 0))
@@ -77,6 +86,11 @@ class Points:
 
     def means(self, s: Activation, neurons: Tensor) -> Tensor:
         """Σ w s(v·x + v0) as (B, J), for neurons (B, J, d+1), or (J, d+1) shared by all sets."""
+        if neurons.dim() == 2 and self.reweighted:
+            total = self.x.new_zeros(len(self), len(neurons))
+            for part in chunks(self.size, len(neurons), self.x.device):
+                total.addmm_(self.w[:, part], s.value(preactivations(neurons[None], self.x[:1, part]))[0].T)
+            return total
         neurons = neurons.expand(len(self), -1, -1)
         count = neurons.shape[1]
         total = self.x.new_zeros(len(self), count)

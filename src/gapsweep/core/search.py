@@ -60,20 +60,33 @@ def ascend(
     return position, value
 
 
+def search_dtype(points: Points) -> torch.dtype:
+    """Beyond the plane nothing is proved, and single precision finds the same peaks."""
+    return points.x.dtype if points.dim <= 2 else torch.float32
+
+
+def scan(points: Points, s: Activation, dictionary: Dictionary) -> Tensor:
+    """Every neuron's mean (B, J), accurately enough to tell where to look."""
+    dtype = search_dtype(points)
+    return points.to(dtype).means(s, dictionary.neurons.to(dtype)).to(points.x.dtype)
+
+
 def polish(points: Points, s: Activation, V: float, neurons: Tensor, signs: Tensor, steps: int) -> Tensor:
     """Raise signs · mean from each of the neurons (B, A, d+1)."""
     guide, count = stand_in(s, V), neurons.shape[1]
-    inputs = with_ones(points.x) * points.w[..., None]
+    dtype = search_dtype(points)
+    x, w = (points.x[:1] if points.reweighted else points.x).to(dtype), points.w.to(dtype)
+    x = with_ones(x).mT.contiguous().expand(len(points), -1, -1)
 
     def objective(trial: Tensor) -> tuple[Tensor, Tensor]:
-        value, gradient = trial.new_zeros(trial.shape[:2]), torch.zeros_like(trial)
+        value, gradient, low = trial.new_zeros(trial.shape[:2]), torch.zeros_like(trial), trial.to(dtype)
         for part in chunks(points.size, count, trial.device):
-            x, w = points.x[:, part], points.w[:, part]
-            for rows in chunks(len(points), count * x.shape[1], trial.device):
-                pre = preactivations(trial[rows], x[rows])
+            for rows in chunks(len(points), count * w[0, part].numel(), trial.device):
+                inputs, weights = x[rows, :, part], w[rows, part]
+                pre = preactivations(low[rows], inputs[:, :1].mT) if points.dim == 1 else low[rows] @ inputs
                 units = guide.value(pre)
-                value[rows] += weighted_sum(units, w[rows])
-                gradient[rows] += guide.slope(pre, units) @ inputs[rows, part]
+                value[rows] += weighted_sum(units, weights)
+                gradient[rows] += (guide.slope(pre, units) * weights[:, None]) @ inputs.mT
         return signs * value, signs[..., None] * gradient
 
     # A step ignores scale, so its stand-in must not gain by changing it.
@@ -120,7 +133,7 @@ def polished_peaks(
     """Local maxima then minima, (B, 2, A, d+1), from the dictionary and the hints, and their means."""
     dictionary = covering(s, V, points.dim, points.x.device)
     count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
-    scores = points.means(s, dictionary.neurons)
+    scores = scan(points, s, dictionary)
     starts = torch.stack([dictionary.neurons[peaks(sign * scores, dictionary, count)] for sign in (1, -1)], 1)
     if hints is not None:
         means = points.means(s, hints)[:, None].expand(-1, 2, -1)

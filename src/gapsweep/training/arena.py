@@ -50,7 +50,7 @@ class Surrogate(ABC):
         self.V, self.lam, noise = self.classes.V, arena.lam[owner].to(dtype), arena.coarse[owner]
         self.s1 = stand_in(self.classes.s1, self.V)
         s2 = generator_stand_in(self.classes.s2, self.V)
-        self.inputs = Inputs(s2, Points(noise.x.to(dtype), noise.w.to(dtype)))
+        self.inputs = Inputs(s2, noise.to(dtype))
         self.start = [runners.current.hidden, runners.current.output]
 
     @abstractmethod
@@ -64,6 +64,8 @@ class Arena(ABC):
     """A problem cut down to the working sets on which generators are trained and ranked."""
 
     model: type[Surrogate]
+    dampings = (0.0, 100.0)
+    """The range within which a round starts."""
     rough_dtype = torch.float64
     """For the early steps, which only sort the starts. Scores are always in double precision."""
 
@@ -159,12 +161,14 @@ class Arena(ABC):
         V, dtype = self.classes.V, self.rough_dtype if sharpnesses[-1] <= 16 else torch.float64
         low = runners.map(lambda part: part.to(dtype))
         descent = Descent(self.model(self, low, owner), low.residuals)
-        (hidden, output, *more), damping, weights = descent.run(sharpnesses, low.damping)
+        (hidden, output, *more), damping, weights = descent.run(
+            sharpnesses, low.damping.clamp(*self.dampings)
+        )
         hidden = (onto_sphere if self.classes.s2 is STEP else shrink_l1)(hidden.double(), V)
         return replace(
             runners,
             current=Generator(hidden, shrink_l1(output.double(), V)),
-            damping=damping.double().clamp(max=100),
+            damping=damping.double(),
             # A discriminator whose weights are trained beside the generator comes as a third block.
             weights=(more[0][:, 0] if more else weights).double(),
         )

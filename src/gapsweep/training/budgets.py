@@ -1,6 +1,6 @@
 """Steps that keep every row of weights within its budget.
 
-Each row is V (π⁺ − π⁻) with (π⁺, π⁻) on a simplex, and steps are taken in √π, so that no projection is needed.
+Each row is V (π⁺ − π⁻) with (π⁺, π⁻) on a simplex. Steps are taken in √π, so that no projection is needed.
 """
 
 import torch

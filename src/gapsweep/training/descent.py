@@ -36,7 +36,7 @@ class Slopes(NamedTuple):
     root: Tensor | None = None
     """(R, E, P): the smooth term's curvature is taken to be rootᵀ root."""
     basis: Tensor | None = None
-    """If given, the others are by a few coordinates instead, and these are their derivatives by the weights."""
+    """If given, the others are by a few coordinates instead, whose derivatives by the weights these are."""
 
     def narrowed(self) -> Slopes:
         """The same slopes, with their own rows as the coordinates if those are far fewer than the weights."""

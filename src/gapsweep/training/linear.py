@@ -10,7 +10,7 @@ from gapsweep.core.activations import RAMP
 from gapsweep.core.classes import Classes
 from gapsweep.core.points import pick
 from gapsweep.core.ramps import ramp_peaks
-from gapsweep.core.search import peaks, polish
+from gapsweep.core.search import peaks, polish, scan
 from gapsweep.training.arena import Arena, Sizes, Surrogate
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward
@@ -53,6 +53,8 @@ class LinearArena(Arena):
 
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
+        if classes.wide:
+            return Sizes(0, 56, max(1024, 2 * classes.d), 8, 64 if classes.k == 1 else 128)
         if classes.d > 1:
             return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
         if classes.smooth:
@@ -72,6 +74,9 @@ class LinearArena(Arena):
         return LinearArena(self.problem, Sizes(fixed, 0, fixed, 0, nodes))
 
     def prepare(self) -> None:
+        if self.classes.wide:  # A bold step would only trade the errors in sight for others.
+            least = 6 * (self.classes.V * min(self.classes.steepness, 2)) ** 2
+            self.dampings = (least, 1000 * least)
         self.data_means = self.data.means(self.classes.s1, self.dictionary.neurons)
 
     def criticise(self, runners: Runners, owner: Tensor) -> Runners:
@@ -79,15 +84,24 @@ class LinearArena(Arena):
         s1, V, sizes = self.classes.s1, self.classes.V, self.sizes
         law = runners.current.push(self.classes.s2, self.noise[owner])
         difference = self.data[owner] - law
-        scores = self.data_means[owner] - law.means(s1, self.dictionary.neurons)
+        scores = self.data_means[owner] - scan(law, s1, self.dictionary)
         if not sizes.fresh:
             fresh = runners.critics[:, :0]
         elif s1 is RAMP and self.classes.d == 1:
             fresh = ramp_peaks(difference, V, sizes.fresh)
         else:
             index = peaks(scores.abs(), self.dictionary, sizes.fresh)
-            signs = scores.gather(1, index).sign()
-            fresh = polish(difference, s1, V, self.dictionary.neurons[index], signs, sizes.polish)
+            starts, signs = self.dictionary.neurons[index], scores.gather(1, index).sign()
+            if (
+                self.classes.d > 2
+            ):  # The best neurons lie far from the dictionary, so follow them as they move.
+                known, half = difference.means(s1, runners.critics), sizes.fresh // 2
+                strongest = known.abs().topk(half).indices
+                starts[:, -half:], signs[:, -half:] = (
+                    pick(runners.critics, strongest),
+                    known.gather(1, strongest).sign(),
+                )
+            fresh = polish(difference, s1, V, starts, signs, sizes.polish)
         used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
         moving = torch.cat([fresh, pick(runners.critics, used)], 1)
         means = difference.means(s1, moving)

@@ -43,11 +43,17 @@ class Plan:
     heat: tuple[Round, ...]
     final: tuple[Round, ...]
     finalists: int = 1
+    scouting: tuple[Round, Round] = (Round(2, 4, 12), Round(4, 8, 10))
+    patient: bool = False
+    """Whether more effort is better spent on a longer descent than on more starts."""
 
     def scaled(self, effort: float) -> Plan:
         """At least `effort` times the work, in more starts, more heats and a longer final."""
         if effort == 1:
             return self
+        if self.patient:
+            final = tuple(stage for stage in self.final for _ in range(math.ceil(effort)))
+            return replace(self, scouts=math.ceil(self.scouts * effort**0.5), final=final)
         return replace(
             self,
             scouts=math.ceil(self.scouts * effort),
@@ -63,11 +69,17 @@ SMOOTH_HEAT = (Round(4, 16, 14), Round(16, 40, 8, 0.5))
 SMOOTH_FINAL = (Round(40, 200, 12), Round(200, 600, 10))
 ROUGH_HEAT = (Round(4, 10, 12), Round(10, 16, 10, 0.75), Round(16, 16, 8, 0.5))
 ROUGH_FINAL = (Round(16, 30, 10), Round(30, 60, 10), Round(60, 120, 8), Round(120, 300, 6))
+WIDE_HEAT = (Round(3, 3, 3), Round(4, 4, 3))
+WIDE_FINAL = tuple(Round(sharpness, sharpness, 3) for sharpness in np.geomspace(5, 12, 16))
 
 
 def plan_for(classes: Classes, size: int) -> Plan:
     """The work for one fit that has warm starts. The smaller its samples' `size`, the more local minima."""
     roughness = 3 if size <= 128 else 2 if size <= 512 else 1
+    if classes.wide and classes.objective.linear:
+        return Plan(
+            1, 1, 0, 0, WIDE_HEAT, WIDE_FINAL, scouting=(Round(2, 2, 3), Round(3, 3, 3)), patient=True
+        )
     if classes.d > 1:
         return Plan(2, 1, 1, 2, ROUGH_HEAT, ROUGH_FINAL)
     if classes.smooth:
@@ -103,7 +115,7 @@ def run_teams(arena: Arena, warm: Generator | None, plan: Plan, seed: int) -> tu
         warm = Generator.cat([warm[:, team::TEAMS] for team in range(TEAMS)], 1).reshape(
             len(warm) * TEAMS, -1
         )
-    leaders = run_heat(arena, scout(arena.for_scouting(), teams.fresh(plan.scouts), warm, plan.fresh), plan)
+    leaders = run_heat(arena, scout(arena.for_scouting(), teams.fresh(plan.scouts), warm, plan), plan)
     for _ in range(plan.generations):
         challengers = run_heat(arena, teams.mutants(leaders.best, plan.mutants), plan)
         leaders = Runners.cat([leaders, challengers], 1).leaders(plan.finalists)
@@ -121,15 +133,15 @@ def run_final(arena: Arena, leaders: Runners, plan: Plan) -> tuple[Runners, Tens
 
 def play_off(arena: Arena, champion: Runners, plan: Plan, seed: int) -> Runners:
     """More variations on the best of all teams. Kinks leave many shallow minima near a good generator."""
-    mutants = Teams(arena, seed, range(TEAMS, TEAMS + 1)).mutants(champion.best, plan.mutants + 1)
+    mutants = Teams(arena, seed, range(TEAMS, TEAMS + 1)).mutants(champion.best, max(2, plan.mutants + 1))
     return Runners.cat([champion, run_final(arena, run_heat(arena, mutants, plan), plan)[0]], 1).leaders(1)
 
 
-def scout(scouting: Arena, fresh: Generator, warm: Generator | None, keep: int) -> Generator:
-    """The best `keep` of the fresh starts and all the warm ones, each after the same few steps."""
-    count = fresh.hidden.shape[1]
+def scout(scouting: Arena, fresh: Generator, warm: Generator | None, plan: Plan) -> Generator:
+    """The best of the fresh starts and all the warm ones, each after the same few steps."""
+    count, keep = fresh.hidden.shape[1], plan.fresh
     runners = scouting.enter(fresh if warm is None else Generator.cat([fresh, warm], 1))
-    for stage, survivors in ((Round(2, 4, 12), max(keep, count // 3)), (Round(4, 8, 10), keep)):
+    for stage, survivors in zip(plan.scouting, (max(keep, count // 3), keep), strict=True):
         runners = scouting.train(runners, stage.first, stage.last, stage.steps)
         runners = Runners.cat([runners[:count].leaders(survivors), runners[count:]], 1)
         count = min(count, survivors)
