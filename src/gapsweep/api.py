@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from gapsweep.arguments import as_budget, as_codes, as_count, as_objective, as_sample, in_cube
 from gapsweep.audit.complexity import neuron_extremes, signed
 from gapsweep.core.activations import activation_pair
 from gapsweep.core.classes import Classes
 from gapsweep.core.distances import distances
+from gapsweep.core.games.scores import inner_maximum
 from gapsweep.core.integration import Rule, as_points, data_rule, noise_rule
 from gapsweep.core.networks import Generator
 from gapsweep.errors import InputError
@@ -19,7 +21,6 @@ from gapsweep.training.problem import Problem
 from gapsweep.training.solver import solve_cold
 
 CPU = torch.device("cpu")
-LARGEST_V = 64
 LARGEST_WIDTH = 64
 
 
@@ -41,7 +42,7 @@ class Complexity:
 @dataclass(frozen=True, eq=False)
 class Fit:
     value: float
-    """The objective (8) at these weights."""
+    """The objective at these weights."""
     lower: float
     """Proved: no generator in the class does better."""
     upper: float
@@ -53,6 +54,10 @@ class Fit:
     output: np.ndarray
     """(d, width+1), bias last."""
     activation: str
+    frank_wolfe_gap: float
+    """For a concave objective, no discriminator does more than this much better than the one found."""
+    reward: float
+    """What λ multiplies: the mean of avg G(z) for `linear`, and L_I for `infogan`."""
 
     def sample(self, z: ArrayLike) -> np.ndarray:
         """G(z) as (m, d), for noise of shape (m,) or (m, k)."""
@@ -66,12 +71,14 @@ class Fit:
 
 
 @torch.inference_mode()
-def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoid") -> Distance:
+def distance(
+    x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoid", objective: str = "linear"
+) -> Distance:
     """sup_D (mean D(x) − mean D(y)) over two-layer discriminators with ℓ1 budget V in each layer.
 
     x and y have shape (n,) or (n, d), and may lie outside the unit cube. For d = 1 and points within a few
     units of it, the two numbers differ by less than 1e-5. For d = 2 `upper` comes from branch and bound,
-    and beyond that from a closed form.
+    and beyond that from a closed form. Another `objective` gives the inner maximum of that game.
     """
     first, second, V = as_sample(x, "x"), as_sample(y, "y"), as_budget(V)
     if first.shape[1] != second.shape[1]:
@@ -80,7 +87,11 @@ def distance(x: ArrayLike, y: ArrayLike, V: float = 2, activation: str = "sigmoi
         )
     if first.shape[1] == 1:
         first = np.sort(first, axis=0)
-    work = 2**28 if first.shape[1] == 1 else 2**22
+    work, game = 2**28 if first.shape[1] == 1 else 2**22, as_objective(objective, V)
+    if not game.linear:
+        classes = Classes(*activation_pair(activation), V, first.shape[1], 1, 1, game)
+        best, upper = inner_maximum(classes, as_points(first, CPU), as_points(second, CPU), None, True, work)
+        return Distance(best.value.item() + game.shift, upper.item() + game.shift)
     found = distances(
         Rule(as_points(first, CPU)),
         Rule(as_points(second, CPU)),
@@ -119,16 +130,23 @@ def fit(
     activation: str = "sigmoid",
     width: int = 8,
     seed: int = 0,
+    objective: str = "linear",
+    categorical: int = 0,
+    continuous: int = 0,
 ) -> Fit:
-    """min_G sup_D mean D(x) − mean D(G(z)) − λ mean avg G(z), which is (8).
+    """min_G sup_D mean D(x) − mean D(G(z)) − λ mean avg G(z), which is (8), or another `objective`.
 
-    The data x, (n,) or (n, d), and the noise z, (m,) or (m, k), lie in the unit cube.
+    The data x, (n,) or (n, d), and the noise z, (m,) or (m, k), lie in the unit cube. For `infogan`, z ends
+    with `continuous` codes and then a one-hot code of `categorical` columns; with neither, its last column
+    is the code.
     """
     data, noise = in_cube(as_sample(x, "x"), "x"), in_cube(as_sample(z, "z"), "z")
     if not (isinstance(lam, Real) and 0 <= lam < math.inf):
         raise InputError(f"lam is {lam!r}; give a finite number that is at least 0")
     width, seed = as_count(width, "width", 1, LARGEST_WIDTH), as_count(seed, "seed", 0, 2**63)
-    classes = Classes(*activation_pair(activation), as_budget(V), data.shape[1], noise.shape[1], width)
+    V, sizes = as_budget(V), (data.shape[1], noise.shape[1], width)
+    codes = as_codes(noise, categorical, continuous)
+    classes = Classes(*activation_pair(activation), V, *sizes, as_objective(objective, V), codes)
     lams = torch.tensor([float(lam)], dtype=torch.float64)
     found = solve_cold(
         Problem(classes, lams, data_rule(data, classes, CPU), noise_rule(noise, classes, CPU)), 1, seed, 2**20
@@ -137,37 +155,5 @@ def fit(
         part.item() for part in (found.value, found.lower, found.upper, found.error)
     )
     hidden, output = found.generator.hidden[0].numpy(), found.generator.output[0].numpy()
-    return Fit(value, lower, upper, error, hidden, output, activation)
-
-
-def as_sample(values: ArrayLike, name: str) -> np.ndarray:
-    try:
-        array = np.asarray(values).astype(np.float64, casting="same_kind", order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of real numbers: {error}") from None
-    if array.ndim not in (1, 2) or array.size == 0:
-        raise InputError(f"{name} has shape {array.shape}; give (n,) or (n, d) with at least one point")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} has a NaN or an infinity in row {np.argwhere(~np.isfinite(array))[0, 0]}")
-    return array.reshape(len(array), -1)
-
-
-def in_cube(array: np.ndarray, name: str) -> np.ndarray:
-    # Scaling a column to [0, 1] can overshoot by a rounding error.
-    if array.min() < -1e-9 or array.max() > 1 + 1e-9:
-        raise InputError(
-            f"{name} runs from {array.min():g} to {array.max():g}; scale each column to [0, 1] first"
-        )
-    return array
-
-
-def as_budget(V: float) -> float:
-    if not (isinstance(V, Real) and 0 < V <= LARGEST_V):
-        raise InputError(f"V is {V!r}; give a number above 0 and at most {LARGEST_V}")
-    return float(V)
-
-
-def as_count(value: int, name: str, least: int, most: int) -> int:
-    if not (isinstance(value, Integral) and least <= value <= most):
-        raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most}")
-    return int(value)
+    gap, reward = found.score.distance_gap.item(), found.score.mean.item()
+    return Fit(value, lower, upper, error, hidden, output, activation, gap, reward)

@@ -59,7 +59,7 @@ class NonconcaveArena(GameArena):
 
     def prepare(self) -> None:
         super().prepare()
-        self.floor = self.classes.objective.floor - self.classes.objective.shift
+        self.floor = replace(self.classes.objective, shift=0).floor
         # Each neuron of the dictionary, which is followed by its mirror image, leads with either sign.
         count = (self.sizes.fixed + 2 * self.sizes.fresh) // 4
         leads = self.dictionary.neurons[: 2 * count].view(count, 2, -1)

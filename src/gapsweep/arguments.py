@@ -1,0 +1,62 @@
+"""Checks on the arguments of the Python functions."""
+
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gapsweep.core.objectives import OBJECTIVES, Objective, objective_named
+from gapsweep.core.setting import Codes
+from gapsweep.core.vetting import LARGEST_V, check_objective
+from gapsweep.errors import InputError
+
+
+def as_sample(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values).astype(np.float64, casting="same_kind", order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise InputError(f"{name} has shape {array.shape}; give (n,) or (n, d) with at least one point")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} has a NaN or an infinity in row {np.argwhere(~np.isfinite(array))[0, 0]}")
+    return array.reshape(len(array), -1)
+
+
+def in_cube(array: np.ndarray, name: str) -> np.ndarray:
+    # Scaling a column to [0, 1] can overshoot by a rounding error.
+    if array.min() < -1e-9 or array.max() > 1 + 1e-9:
+        raise InputError(
+            f"{name} runs from {array.min():g} to {array.max():g}; scale each column to [0, 1] first"
+        )
+    return array
+
+
+def as_budget(V: float) -> float:
+    if not (isinstance(V, Real) and 0 < V <= LARGEST_V):
+        raise InputError(f"V is {V!r}; give a number above 0 and at most {LARGEST_V}")
+    return float(V)
+
+
+def as_count(value: int, name: str, least: int, most: int) -> int:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most}")
+    return int(value)
+
+
+def as_objective(name: str, V: float) -> Objective:
+    objective = objective_named(name)
+    if objective.name not in OBJECTIVES:
+        check_objective(objective, V)
+    return objective
+
+
+def as_codes(z: np.ndarray, categorical: int, continuous: int) -> Codes:
+    k = z.shape[1]
+    categorical = as_count(categorical, "categorical", 0, k - 1)
+    one_hot = z[:, k - categorical :]
+    if categorical and not (np.isin(one_hot, (0, 1)).all() and (one_hot.sum(1) == 1).all()):
+        raise InputError(
+            f"the last {categorical} columns of z must be a one-hot code: one 1 a row, and else 0"
+        )
+    return Codes(categorical, as_count(continuous, "continuous", 0, k - categorical))
