@@ -13,6 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from gapsweep.report import build
+from gapsweep.report.claims import read_claims
+from gapsweep.report.contents import figure_slots
+from gapsweep.report.figures.canvas import Chart, settle, themed
+from gapsweep.report.figures.recording import Recorder
+from gapsweep.report.findings import findings
+from gapsweep.report.markup import to_html
+from gapsweep.report.study import Study
 
 HOSTILE = ("<script>alert(1)</script>", "=cmd()", r"a_b%$ $\x{")
 
@@ -57,9 +64,9 @@ def checking_layout(patch: pytest.MonkeyPatch) -> list[str]:
     faults, save = [], build.save_chart
 
     def save_and_check(chart, folder, stem):
-        path = save(chart, folder, stem)
+        figure = save(chart, folder, stem)
         faults.extend(f"{stem}: {fault}" for fault in layout_faults(chart.figure))
-        return path
+        return figure
 
     patch.setattr(build, "save_chart", save_and_check)
     return faults
@@ -73,6 +80,24 @@ def checked_report(dataset: xr.Dataset, folder: Path) -> Path:
     unworded = re.findall(r".{30}\b(?:nan|inf|None(?! is finished))\b", plain(page.read_text()))
     assert not unworded, unworded
     return page
+
+
+def chart(dataset: xr.Dataset, stem: str) -> Chart | None:
+    """One figure of a report, checked but not saved."""
+    study = Study(dataset)
+    (slot,) = (slot for slot in figure_slots(study, read_claims(study)) if slot.stem == stem)
+    with themed():
+        if drawn := slot.draw():
+            settle(drawn.figure)
+            drawn.figure.draw(Recorder())
+            assert not (faults := layout_faults(drawn.figure)), faults
+    return drawn
+
+
+def said(dataset: xr.Dataset) -> dict[str, str]:
+    """The findings, by key."""
+    study = Study(dataset)
+    return {f.key: plain(to_html(" ".join(f.sentences))) for f in findings(study, read_claims(study))}
 
 
 def plain(markup: str) -> str:

@@ -6,17 +6,14 @@ import xarray as xr
 
 from gapsweep.audit.options import UserBound
 from gapsweep.report.claims import read_claims
-from gapsweep.report.findings import findings
-from gapsweep.report.markup import to_html
 from gapsweep.report.study import Study
 from tests.audit.synthetic import audited
-from tests.report.reading import plain
+from tests.report.reading import said
 from tests.report.studies import measured, with_gaps
 
 
 def read(ds: xr.Dataset, formula: str = "1 / sqrt(n)") -> dict[str, str]:
-    study = Study(audited(ds, mine=UserBound("gap_n", formula)))
-    return {f.key: plain(to_html(" ".join(f.sentences))) for f in findings(study, read_claims(study))}
+    return said(audited(ds, mine=UserBound("gap_n", formula)))
 
 
 def power_law(ds: xr.Dataset, size: float, in_n: float, in_m: float, ratio: float) -> xr.Dataset:
@@ -89,11 +86,11 @@ def test_prediction_is_compared_where_it_applies(base, before):
 
 def test_solver_noise_is_never_reported_as_a_result(base):
     noisy = base.assign(solver_error=base.solver_error + 1, solver_error_n=base.solver_error_n + 1)
-    said = read(noisy)
-    assert said["rate-n"].startswith("Gap (10) has no rate")
-    assert said["size"].endswith("cannot be told from the solver's error in all 4 settings.")
-    assert "times the measurement" not in said["user"]
-    assert not {"looseness", "effects"} & said.keys()
+    told = read(noisy)
+    assert told["rate-n"].startswith("Gap (10) has no rate")
+    assert told["size"].endswith("cannot be told from the solver's error in all 4 settings.")
+    assert "times the measurement" not in told["user"]
+    assert not {"looseness", "effects"} & told.keys()
 
 
 def test_collapse_exactly_at_the_critical_lambda_agrees_with_it(base):

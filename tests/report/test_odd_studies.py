@@ -67,7 +67,8 @@ def test_a_running_study_says_what_is_missing(tmp_path):
     notice = plain(element(page, "aside", 'id="missing"'))
     assert f"value of gap (10) ({int(ds.gap_nm.isnull().sum())} of 96)" in notice
     assert (
-        "no fit of (8) in 8 of 12 cells. None is finished for V = 2 and n = 1,024. V = 2 <failed>." in notice
+        "no fit on both samples in 8 of 12 cells. None is finished for V = 2 and n = 1,024. V = 2 <failed>."
+        in notice
     )
     assert "holds 4 not finished 8" in plain(element(page, "tr", 'data-claim="T4"'))
     assert "as few as 3 replicates" in finding(page, "trust")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import xarray as xr
+from matplotlib.figure import Figure
 
 from gapsweep.files import write_whole
 from gapsweep.report import contents, method, render, wording
@@ -14,6 +15,7 @@ from gapsweep.report.coverage import estimates, missing
 from gapsweep.report.figures.canvas import Chart, settle, themed
 from gapsweep.report.figures.cell import cell_chart
 from gapsweep.report.figures.export import as_image_url, as_pdf
+from gapsweep.report.figures.recording import recorded
 from gapsweep.report.findings import findings
 from gapsweep.report.markup import to_csv, to_rst
 from gapsweep.report.selection import chosen_cell
@@ -76,15 +78,18 @@ def draw_cell(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path) -
     study = Study(dataset)
     cell = chosen_cell(study, selection)
     with themed():
-        return save_chart(cell_chart(study, read_claims(study), cell), Path(folder) / "cells", slug(cell))
+        save_chart(cell_chart(study, read_claims(study), cell), Path(folder) / "cells", slug(cell))
+    return Path(folder) / "cells" / f"{slug(cell)}.pdf"
 
 
-def save_chart(chart: Chart, folder: Path, stem: str) -> Path:
+def save_chart(chart: Chart, folder: Path, stem: str) -> Figure:
+    """Write the chart's files, and return its figure in a form that is quick to save again."""
     settle(chart.figure)
+    figure = recorded(chart.figure)
     write_whole(folder / f"{stem}.csv", to_csv(chart.frame))
     write_whole(folder / f"{stem}.rst", f"{to_rst(chart.caption)}\n")
-    write_whole(folder / f"{stem}.pdf", as_pdf(chart.figure))
-    return folder / f"{stem}.pdf"
+    write_whole(folder / f"{stem}.pdf", as_pdf(figure))
+    return figure
 
 
 def save_figures(study: Study, claims: Sequence[Claim], folder: Path) -> tuple[list[Picture], str]:
@@ -98,8 +103,7 @@ def save_figures(study: Study, claims: Sequence[Claim], folder: Path) -> tuple[l
             if len(pictures) == contents.FIGURE_LIMIT:
                 limit = wording.count(len(pictures), "figure")
                 return pictures, f"A report stops at {limit}, so some kinds are not drawn for every choice."
-            save_chart(chart, folder, slot.stem)
-            image = as_image_url(chart.figure)
+            image = as_image_url(save_chart(chart, folder, slot.stem))
             inches = (chart.figure.get_figwidth(), chart.figure.get_figheight())
             pictures.append(
                 Picture(slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches)

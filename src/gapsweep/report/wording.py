@@ -63,6 +63,10 @@ def listed(items: Iterable[str], at_most: int = 30) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def shortened(text: str, at_most: int = 28) -> str:
+    return text if len(text) <= at_most else f"{text[: at_most - 1]}…"
+
+
 def coordinate(value: Any) -> str:
     """A value of a grid axis, as it was typed."""
     if isinstance(value, str):

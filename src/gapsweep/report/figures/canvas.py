@@ -1,5 +1,6 @@
 """What all figures share: the grid of panels, axes, the legend, and the layout."""
 
+import gc
 import math
 import re
 import warnings
@@ -14,11 +15,11 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from gapsweep.report import wording
+from gapsweep.report.figures.recording import RecordingCanvas
 from gapsweep.report.figures.style import FULL_WIDTH, THEME
 from gapsweep.report.study import GRID_AXES, Study
 
@@ -41,14 +42,20 @@ def themed() -> Iterator[None]:
     with matplotlib.style.context(["default", THEME]), warnings.catch_warnings():
         # A column named in a script that the bundled fonts lack is drawn as boxes; its CSV keeps the name.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
+        thresholds = gc.get_threshold()
+        # Figures are many small objects, which the collector would otherwise walk through again and again.
+        gc.set_threshold(200_000)
+        try:
+            yield
+        finally:
+            gc.set_threshold(*thresholds)
 
 
 def panels(rows: int, columns: int, height: float = 1.75, **options: Any) -> tuple[Figure, np.ndarray]:
     """A grid of panels, each `height` inches high, that fills the page's width from three columns on."""
     width = {1: 4.6, 2: 5.8}.get(columns, FULL_WIDTH)
     figure = Figure((width, 0.9 + rows * height + (0.5 if rows == 1 else 0)), layout="constrained")
-    FigureCanvasAgg(figure)
+    RecordingCanvas(figure)
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
@@ -61,8 +68,7 @@ def facets(
     parts = []
     for (i, j), axes in np.ndenumerate(grid):
         place = {row: rows[i], column: columns[j]}
-        # A fixed height spares matplotlib a search for one at every draw.
-        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}), y=1)
+        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}))
         parts.append((axes, frame[(frame[row] == rows[i]) & (frame[column] == columns[j])]))
     return figure, parts
 
@@ -134,15 +140,15 @@ def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:
         legend.remove()
 
 
-def shortened(text: str, at_most: int = 28) -> str:
-    return text if len(text) <= at_most else f"{text[: at_most - 1]}…"
-
-
 def settle(figure: Figure) -> None:
     """Lay the figure out once, which would otherwise be repeated for each format."""
     for axes in figure.axes:
         for label in (axes.title, axes.xaxis.label, axes.yaxis.label):
             label.set_text(lettered(label.get_text()))
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.label.get_text():
+                # A fixed place spares matplotlib measuring every tick to find one.
+                axis.set_label_coords(0, 0)
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)

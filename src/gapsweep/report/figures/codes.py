@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 
 from gapsweep.report import wording
 from gapsweep.report.codes import CATEGORICAL, code_name, information, most_informative, swept
@@ -48,22 +49,24 @@ def level_label(code: str, level: float) -> str:
     return f"{level:.0f}" if code == CATEGORICAL else f"{level:.2g}"
 
 
-def image_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Any, pd.DataFrame, str]:
+def image_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
     sweeps = [swept(study, setting, code)[:, :IMAGES_SHOWN] for code in codes]
     sweeps = [sweep[spread(list(range(len(sweep))), LEVELS_SHOWN)] for sweep in sweeps]
     rows, columns, _ = study.image_shape or (1, 1, 1)
-    tile = min(0.55, (FULL_WIDTH - 1) / max(map(len, sweeps)))
-    figure, grid = panels(len(codes), 1)
-    height = IMAGES_SHOWN * min(tile * rows / columns, 0.6) + 0.7
-    figure.set_size_inches(max(4, tile * max(map(len, sweeps)) + 1), len(codes) * height)
+    across = [len(sweep) for sweep in sweeps]
+    tile = min(0.6, (FULL_WIDTH - 0.4 - 0.3 * len(codes)) / sum(across))
+    figure, grid = panels(1, len(codes), width_ratios=across)
+    height = IMAGES_SHOWN * np.clip(tile * rows / columns, 0.25, 0.8)
+    figure.set_size_inches(tile * sum(across) + 0.4 + 0.3 * len(codes), height + 0.75)
     tables = []
     for axes, code, sweep in zip(grid.flat, codes, sweeps, strict=True):
         levels, tiles = sweep.code_level.to_numpy(), brightness(sweep.to_numpy().swapaxes(0, 1))
         samples = list(map(str, range(len(tiles))))
         draw_tiles(study, axes, tiles, samples, [level_label(code, level) for level in levels])
-        axes.set(title=code_name(code), xlabel="value of the code", ylabel="other inputs")
+        axes.set(title=code_name(code), xlabel="value of the code")
         index = {"code": [code], "sample": samples, "code_level": levels.tolist()}
         tables.append(pixel_table(tiles, index))
+    grid[0, 0].set_ylabel("other inputs")
     return figure, pd.concat(tables), f"What changes along a row is what the code controls. {CLIPPING}"
 
 
@@ -79,7 +82,7 @@ def plane(study: Study, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, li
     return centre, directions.T, ["first principal axis", "second principal axis"]
 
 
-def point_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Any, pd.DataFrame, str]:
+def point_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
     sweeps = {code: swept(study, setting, code) for code in codes}
     for code, sweep in sweeps.items():
         sweeps[code] = sweep[:, : max(1, POINTS_SHOWN // len(sweep)) if code == CATEGORICAL else PATHS_SHOWN]

@@ -88,7 +88,7 @@ def scale_sizes(axes: Axes, sizes: list[int], ticks: int) -> None:
 
 def print_exponents(axes: Axes, rows: pd.DataFrame, plot: Plot) -> None:
     """Put the exponents between the title and the panel, where no curve can cross them."""
-    axes.set_title(axes.get_title(), pad=13, y=1)
+    axes.set_title(axes.get_title(), pad=14)
     has_room_for_two = axes.get_gridspec().ncols <= 3  # type: ignore[union-attr]
     place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "in_layout": False}
     for name, left in zip(plot.quantities, (0.04, 0.62) if has_room_for_two else (0.1,), strict=False):

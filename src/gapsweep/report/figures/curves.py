@@ -53,18 +53,22 @@ def draw_curves(axes: Axes, frame: pd.DataFrame, x: str, series: Mapping[str, Se
     """Draw each series of `frame` on axes whose limits are set, and return the legend's entries."""
     legend: Legend = {}
     axes.grid(axis="y")
-    in_gutter = list(frame.series[frame.value < height(axes, GUTTER)].unique())
+    # Selecting rows from a DataFrame would take longer than drawing them.
+    table = frame.reindex(columns=["series", x, "value", "lower", "upper", "resolved"]).to_records(
+        index=False
+    )
+    in_gutter = list(dict.fromkeys(table.series[table.value < height(axes, GUTTER)]))
     for name, style in series.items():
-        rows = frame[frame.series == name]
-        if rows.value.notna().any():
+        rows = table[table.series == name]
+        if not np.isnan(rows.value).all():
             shift = 5 * (in_gutter.index(name) - (len(in_gutter) - 1) / 2) if name in in_gutter else 0
-            legend |= draw_curve(axes, rows[x].to_numpy(), rows, style, shift)
+            legend |= draw_curve(axes, rows[x], rows, style, shift)
     return legend
 
 
-def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shift: float = 0) -> Legend:
+def draw_curve(axes: Axes, x: np.ndarray, rows: np.recarray, style: Series, shift: float = 0) -> Legend:
     """One series. Its marks in the gutter move `shift` points sideways, clear of the other series'."""
-    value, resolved, floor = rows.value.to_numpy(float), rows.resolved.to_numpy(bool), height(axes, GUTTER)
+    value, resolved, floor = rows.value, rows.resolved.astype(bool), height(axes, GUTTER)
     inside = (value >= floor) & (value <= height(axes, 1))
     trusted = inside & resolved
     look: dict[str, Any] = {"color": style.colour, "zorder": style.layer}
@@ -73,8 +77,8 @@ def draw_curve(axes: Axes, x: np.ndarray, rows: pd.DataFrame, style: Series, shi
     (legend[style.label],) = axes.plot(
         x, np.where(trusted, value, np.nan), markersize=style.size, **line, **look
     )
-    if style.marker and "lower" in rows and (bars := trusted & rows.upper.notna().to_numpy()).any():
-        low, high = np.fmax(rows.lower.to_numpy(float), height(axes, 0)), rows.upper.to_numpy(float)
+    if style.marker and (bars := trusted & ~np.isnan(rows.upper)).any():
+        low, high = np.fmax(rows.lower, height(axes, 0)), rows.upper
         axes.vlines(x[bars], low[bars], high[bars], linewidth=0.8 * style.thickness, **look)
     # A line through one point would be invisible.
     lone = trusted & ~np.r_[trusted[1:], False] & ~np.r_[False, trusted[:-1]]

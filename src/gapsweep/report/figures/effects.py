@@ -156,7 +156,7 @@ def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour:
     for order, (V, shape) in enumerate(zip(budgets, SHAPES, strict=False)):
         rows, label = frame[frame.V == V], wording.setting({"V": V})
         x = rows.place.to_numpy() + 0.24 * (order - (len(budgets) - 1) / 2)
-        legend |= draw_curve(axes, x, rows, Series(label, colour, shape, dashes="", size=3.6))
+        legend |= draw_curve(axes, x, rows.to_records(), Series(label, colour, shape, dashes="", size=3.6))
         legend[label] = mark(shape, filled=True)
         ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= height(axes, GUTTER))
         if ringed.any():

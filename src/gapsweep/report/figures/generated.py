@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from gapsweep.report import wording
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say, shortened
+from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say
 from gapsweep.report.figures.style import DATA_GREY, WINE
 from gapsweep.report.markup import literal
 from gapsweep.report.study import Model, Selection, Study, pick
@@ -26,7 +26,8 @@ def shown_coordinates(study: Study) -> list[int]:
 def column_label(study: Study, coordinate: int) -> str:
     # A table's columns were scaled to [0, 1], so a unit in the name no longer applies.
     is_scaled = bool(study.data.attrs.get("data_rows"))
-    return f"{'scaled' if is_scaled else 'value of'} {literal(shortened(study.values('column')[coordinate]))}"
+    name = literal(wording.shortened(study.values("column")[coordinate]))
+    return f"{'scaled' if is_scaled else 'value of'} {name}"
 
 
 def draw_distributions(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from gapsweep.report import wording
 from gapsweep.report.figures.canvas import Chart, lettered, panels
-from gapsweep.report.figures.style import FULL_WIDTH
+from gapsweep.report.figures.style import DATA_GREY, FULL_WIDTH
 from gapsweep.report.study import Model, Study, pick, spread
 
 SAMPLES_SHOWN, SETTINGS_SHOWN = 10, 6
@@ -34,13 +34,13 @@ def draw_tiles(study: Study, axes: Axes, tiles: np.ndarray, rows: list[str], col
     mosaic = mosaic.reshape(down * height, across * width, channels).repeat(3 if channels == 1 else 1, -1)
     extent = (-0.5, across - 0.5, down - 0.5, -0.5)
     axes.imshow(mosaic, interpolation="none", extent=extent, aspect=height / width)
-    border: dict[str, Any] = {"color": "white", "linewidth": 1.6}
+    border: dict[str, Any] = {"color": DATA_GREY, "linewidth": 1.6}
     axes.hlines(np.arange(down - 1) + 0.5, *extent[:2], **border)
     axes.vlines(np.arange(across - 1) + 0.5, *extent[2:], **border)
     axes.set_xticks(range(across), columns)
     axes.set_yticks(range(down), map(lettered, rows))
     axes.tick_params(length=0)
-    axes.spines[:].set_visible(True)
+    axes.spines[:].set(visible=True, **border)
 
 
 def image_grid(study: Study, model: Model) -> Chart | None:

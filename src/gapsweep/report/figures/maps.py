@@ -56,8 +56,8 @@ def draw_map(study: Study, axes: Axes, values: np.ndarray, shades: ScalarMappabl
 def add_colour_bar(figure: Figure, shades: ScalarMappable, label: str) -> Axes:
     bar = figure.colorbar(shades, ax=figure.axes, label=label, fraction=0.05, pad=0.02, aspect=28, shrink=0.9)
     bar.outline.set_visible(False)
-    # As an image, the bar is a fraction of the size of its 256 vector strips.
-    bar.solids.set_rasterized(True)  # type: ignore[union-attr]
+    # Without edges, a viewer shows seams between the strips.
+    bar.solids.set(edgecolor="face", linewidth=0.3)  # type: ignore[union-attr]
     return bar.ax
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from gapsweep.report.claims import Claim
-from gapsweep.report.figures.canvas import shortened
 from gapsweep.report.figures.style import SOURCE_COLOURS, Series
 from gapsweep.report.markup import literal
 from gapsweep.report.study import Selection, Study, pick, tidy
+from gapsweep.report.wording import shortened
 
 BOUND_DASHES = ("--", "-.", ":", (0, (7, 1.5)))
 

@@ -73,7 +73,7 @@ def draw_chain(axes: Axes, rows: pd.DataFrame) -> Legend:
 
 
 def print_factors(axes: Axes, rows: pd.DataFrame) -> None:
-    axes.set_title(axes.get_title(), pad=12, y=1)
+    axes.set_title(axes.get_title(), pad=12)
     for place, factor in zip(rows.place, rows.factor, strict=True):
         if np.isfinite(factor):
             words = f"×{wording.number(factor, 2)}"

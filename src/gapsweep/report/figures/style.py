@@ -9,8 +9,10 @@ BLUE, ORANGE, GREEN, VERMILION, PINK, TAN, _, GREY, _, SKY = sns.color_palette("
 INDIGO, WINE, OLIVE, ROSE, TEAL = "#332288", "#882255", "#999933", "#cc6677", "#44aa99"
 INK, DATA_GREY = "#222222", "#c4c4c4"
 CODE_SHADES = sns.color_palette("viridis", as_cmap=True)
-GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True)
-VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True)
+SHADES = 48
+"""Few enough that matplotlib draws a colour bar as vectors."""
+GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True).resampled(SHADES)
+VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True).resampled(SHADES)
 SOURCE_COLOURS = {"paper": ORANGE, "repair": ORANGE, "ours": GREEN, "user": OLIVE}
 SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 SHAPES = "osD^PXh*"
@@ -26,11 +28,12 @@ THEME: dict[Any, Any] = {
     # Text is then measured for the layout as the PDF and SVG will draw it.
     "figure.dpi": 72,
     "text.hinting": "none",
-    "savefig.dpi": 200,
     "font.size": 9,
     "axes.labelsize": 9,
     "axes.titlesize": 9,
     "axes.titlepad": 4,
+    # A fixed height spares matplotlib a search for one at every draw.
+    "axes.titley": 1,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -78,8 +81,10 @@ SERIES = {
     "deviation_x": Series(r"deviation $\Delta_x$", PINK, "^", layer=2.5),
     "deviation_z": Series(r"deviation $\Delta_z$", PINK, ">", layer=2.5),
     "rademacher_d": Series(r"complexity $R_n(\mathscr{D})$", TAN, "P", layer=2.5),
-    "rademacher_d_plus": Series(r"complexity $R_n(\mathscr{D}^+)$", TAN, "P", layer=2.5),
-    "rademacher_dg_plus": Series(r"complexity $R_m(\mathscr{D}^+\circ\mathscr{G})$", TAN, "X", layer=2.5),
+    "rademacher_d_plus": Series(r"complexity $R_n(\mathscr{D}^{\!+}\!)$", TAN, "P", layer=2.5),
+    "rademacher_dg_plus": Series(
+        r"complexity $R_m(\mathscr{D}^{\!+}\!\circ\mathscr{G})$", TAN, "X", layer=2.5
+    ),
     "alternating_excess_risk": Series("Adam's excess risk", INDIGO, "D", size=4.6, thickness=1.7, layer=2.8),
     "optimisation_error": Series("from optimisation", ROSE, "<", size=3, thickness=0.8, layer=3.3),
     "sampling_error": Series("from sampling", TEAL, ">", size=3, thickness=0.8, layer=3.3),

@@ -19,8 +19,7 @@ def objective_table(study: Study) -> Table | None:
     objectives = study.objectives.values()
     rows = [
         [
-            literal(one.name),
-            literal(one.equation),
+            *(literal(wording.shortened(text, 21)) for text in (one.name, one.equation)),
             *one.formulas,
             wording.number(one.floor, 4),
             wording.exponent(medians[one.name]),
