@@ -4,11 +4,13 @@ import sys
 import types
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import gapsweep
 from gapsweep.core import vetting
 from gapsweep.core.activations import ACTIVATIONS, RAMP, STEP, Activation
 from gapsweep.core.objectives import IDENTITY, LN_SIGMOID, OBJECTIVES, Curve
@@ -16,6 +18,9 @@ from gapsweep.errors import InputError
 
 BUMP = Activation(lambda t: (-t * t).exp(), lambda t, s: -2 * t * s, math.sqrt(2 / math.e), 2, strip=0.83)
 SOFTSIGN = Activation(lambda t: 0.5 + t / (2 + 2 * t.abs()), lambda t, s: 0.5 / (1 + t.abs()) ** 2, 0.5, 1)
+TENT = Activation(
+    lambda t: (1 - t.abs()).clamp(min=0), lambda t, s: -t.sign() * s.sign(), 2, kinks=(-1, 0, 1)
+)
 VANILLA = OBJECTIVES["vanilla"]
 
 
@@ -68,6 +73,7 @@ def test_what_can_be_measured_is_not_taken_from_the_user():
         (BUMP, {"value": lambda t: t.softmax(-1)}, "each element alone"),
         (BUMP, {"value": lambda t: BUMP.value(t).double()}, "shape and dtype"),
         (BUMP, {"value": lambda t: math.exp(-t * t)}, "planted:s: "),
+        (TENT, {"lipschitz": 1}, "slope may jump by at most lipschitz"),
         (RAMP, {"kinks": (0,)}, "slope is not the derivative of value at 1"),
         (STEP, {"lipschitz": 1}, "continuous"),
     ],
@@ -85,6 +91,20 @@ def test_constants_are_held_to_their_true_values_at_any_scale(gain, constant):
     assert loaded(s).odd
     with pytest.raises(InputError, match=constant):
         loaded(replace(s, **{constant: 0.999 * true[constant]}))
+
+
+@pytest.mark.parametrize("name", ["BUMP", "SOFTSIGN", "TENT"])
+def test_a_distance_with_a_users_activation_brackets_a_dense_search(name):
+    rng, V = np.random.default_rng(0), 3
+    x, y = rng.beta(2, 5, 20), rng.random(15)
+    slope, bias = np.meshgrid(*2 * [np.linspace(-V, V, 301)])
+    neurons = np.stack([slope, bias], -1)[abs(slope) + abs(bias) <= V + 1e-12]
+    on_x, on_y = (
+        globals()[name].value(torch.tensor(neurons[:, :1] * p + neurons[:, 1:])).mean(1) for p in (x, y)
+    )
+    dense = V * (on_x - on_y).abs().max().item()
+    found = gapsweep.distance(x, y, V=V, activation=f"{__name__}:{name}")
+    assert dense - 1e-9 <= found.value <= found.upper <= dense + 2e-3
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
