@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import pytest
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from tests.report.reading import HOSTILE, tool
+from tests.audit.synthetic import audited
+from tests.report.reading import HOSTILE, checked_report, tool
+from tests.report.studies import for_objectives, measured, with_codes, with_samples
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -62,3 +64,16 @@ def test_controls(page):
     page.get_by_label("Show only violated claims").check()
     violated = page.locator('[data-verdict="violated"]').count()
     assert 0 < page.locator("[data-verdict]:visible").count() == violated < everything
+
+
+@pytest.mark.slow
+def test_a_kind_that_the_chosen_objective_lacks_stays_on_the_page(browser, tmp_path):
+    ds = for_objectives(measured(lam=[1], n=[64], m=[16]), ["linear", "infogan"], categorical=3, continuous=1)
+    page = browser.new_page()
+    page.goto(checked_report(audited(with_codes(with_samples(ds))), tmp_path).as_uri())
+    for chosen, other in (("linear", "infogan"), ("infogan", "linear")):
+        page.get_by_label(f"sigmoid, {chosen}", exact=True).check()
+        for stem in ("codes-sigmoid-infogan", "chain-sigmoid-linear", f"solver-sigmoid-{chosen}"):
+            assert page.locator(f"#figure-{stem}").is_visible()
+        assert page.locator(f"#figure-solver-sigmoid-{other}").is_hidden()
+    page.close()

@@ -44,10 +44,10 @@ def test_the_finding_says_where_the_rate_carries_over(mixed):
     finding = said(mixed)["objectives"]
     assert finding.startswith(
         "The rate in n of linear (7) carries over to vanilla (1); it does not carry over to log (4); "
-        "it cannot be compared with that of phi (5) with φ = ln."
+        "it cannot be compared with that of phi (5)."
     )
     rate = mixed.rate_n.sel(quantity="gap_nm", objective="log").median().item()
-    assert f"For log (4), gap (10) falls like n^−{-rate:.2f}" in finding
+    assert f"−{-rate:.2f} for log" in finding
     assert rate == pytest.approx(-1, abs=0.05)
 
 
@@ -136,6 +136,16 @@ def test_the_finding_on_adam_follows_the_data(error, words):
     finding = said(audited(with_adam(with_gaps(ds, 1e-3 * (-1.0) ** ds.replicate), error)))["training"]
     assert words in finding
     assert ("beats" in finding) == (error < 0)
+
+
+def test_many_objectives_fold_into_two_rows():
+    ds = audited(for_objectives(measured(m=[16]), list(OBJECTIVES)[:7]))
+    ds = ds.assign_coords(objective=[*ds.objective.values[:-1], "my_project.objectives:LeastSquares"])
+    overview = chart(ds, "objectives")
+    assert len(overview.figure.axes) == 7
+    assert set(zip(overview.frame.objective, overview.frame.lam, strict=True)) == {
+        (o, 0.1) for o in ds.objective.values
+    }
 
 
 @pytest.mark.slow

@@ -36,7 +36,8 @@ class Objective:
 
     @property
     def label(self) -> str:
-        return literal(f"{self.name} {self.equation}")
+        """Such as "phi/sqrt (5)": the name already says what follows "with"."""
+        return literal(f"{self.name} {self.equation.partition(' with ')[0]}")
 
     @property
     def formulas(self) -> tuple[str, str]:

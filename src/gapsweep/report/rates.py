@@ -19,3 +19,9 @@ def exponents(study: Study, axis: str, selection: Selection) -> pd.DataFrame:
     rates = xr.Dataset({column: study.data[f"rate_{axis}{suffix}"] for column, suffix in names.items()})
     other = OTHER_SIZE[axis]
     return tidy(pick(rates, {other: study.held[other], **selection})).rename(columns={"quantity": "series"})
+
+
+def median_exponents(study: Study) -> pd.Series:
+    """Of gap (10) in n, by objective."""
+    rates = with_reward(study, exponents(study, "n", {}))
+    return rates[rates.series == "gap_nm"].groupby("objective").exponent.median()[list(study.objectives)]

@@ -67,16 +67,16 @@ def shortened(text: str, at_most: int = 28) -> str:
     return text if len(text) <= at_most else f"{text[: at_most - 1]}…"
 
 
-def coordinate(value: Any) -> str:
-    """A value of a grid axis, as it was typed."""
+def coordinate(value: Any, room: int = 80) -> str:
+    """A value of a grid axis, as it was typed. A name is cut to `room` characters."""
     if isinstance(value, str):
-        return literal(value)
+        return literal(shortened(value, room))
     return f"{int(value):,}" if value == int(value) else f"{value:.6g}"
 
 
-def setting(selection: Mapping[str, Any]) -> str:
+def setting(selection: Mapping[str, Any], room: int = 80) -> str:
     """Such as "ramp, $V$ = 2, $n$ = 64"."""
     return ", ".join(
-        f"${SYMBOLS[axis]}$ = {coordinate(value)}" if axis in SYMBOLS else coordinate(value)
+        f"${SYMBOLS[axis]}$ = {coordinate(value)}" if axis in SYMBOLS else coordinate(value, room)
         for axis, value in selection.items()
     )

@@ -1,6 +1,7 @@
 """What all figures share: the grid of panels, axes, the legend, and the layout."""
 
 import gc
+import itertools
 import math
 import re
 import warnings
@@ -24,6 +25,7 @@ from gapsweep.report.figures.style import FULL_WIDTH, THEME
 from gapsweep.report.study import GRID_AXES, Study
 
 Legend = dict[str, Artist]
+MOST_COLUMNS = 5
 ITALICS = {r"\lambda": "𝜆", "V": "𝑉", "H": "𝐻", "n": "𝑛", "m": "𝑚"}
 
 
@@ -64,13 +66,23 @@ def facets(
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A titled panel for each pair of values of two columns, with the rows of `frame` that belong in it."""
     rows, columns = frame[row].unique(), frame[column].unique()
-    figure, grid = panels(len(rows), len(columns), height, sharex=True, sharey=True)
-    parts = []
-    for (i, j), axes in np.ndenumerate(grid):
-        place = {row: rows[i], column: columns[j]}
-        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}))
-        parts.append((axes, frame[(frame[row] == rows[i]) & (frame[column] == columns[j])]))
+    # Too many columns are folded in two.
+    folds = 1 if len(columns) <= MOST_COLUMNS else 2
+    figure, grid = panels(
+        folds * len(rows), math.ceil(len(columns) / folds), height, sharex=True, sharey=True
+    )
+    for spare in grid.flat[len(rows) * len(columns) :]:
+        spare.remove()
+    parts, room = [], 66 // grid.shape[1]
+    for axes, values in zip(grid.flat, itertools.product(rows, columns), strict=False):
+        place = dict(zip((row, column), values, strict=True))
+        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}, room))
+        parts.append((axes, frame[(frame[row] == place[row]) & (frame[column] == place[column])]))
     return figure, parts
+
+
+def column_count(axes: Axes) -> int:
+    return axes.get_gridspec().ncols  # type: ignore[union-attr]
 
 
 def setting_facets(study: Study) -> tuple[str, str]:

@@ -12,9 +12,11 @@ from gapsweep.report import wording
 from gapsweep.report.claims import Claim
 from gapsweep.report.effects import baseline
 from gapsweep.report.figures.canvas import (
+    MOST_COLUMNS,
     Chart,
     Legend,
     add_legend,
+    column_count,
     facets,
     label_edges,
     say,
@@ -30,7 +32,7 @@ from gapsweep.report.study import Model, Selection, Study
 
 SIZE_LABELS = {"n": "data sample size $n$", "m": "noise sample size $m$"}
 USER_BOUNDS_SHOWN = 3
-COLUMNS_SHOWN, ROWS_SHOWN = 5, 10
+CHOICES_COMPARED = 10
 
 
 def curves_of(
@@ -57,7 +59,7 @@ def draw(
         return None
     figure, parts = facets(frame, row, column)
     first = parts[0][0]
-    scale_sizes(first, study.values(plot.axis), {4: 3, 5: 2}.get(frame[column].nunique(), 4))
+    scale_sizes(first, study.values(plot.axis), {4: 3, 5: 2}.get(column_count(first), 4))
     scale_values(first, frame, series)
     legend: Legend = {}
     for axes, rows in parts:
@@ -89,7 +91,7 @@ def scale_sizes(axes: Axes, sizes: list[int], ticks: int) -> None:
 def print_exponents(axes: Axes, rows: pd.DataFrame, plot: Plot) -> None:
     """Put the exponents between the title and the panel, where no curve can cross them."""
     axes.set_title(axes.get_title(), pad=14)
-    has_room_for_two = axes.get_gridspec().ncols <= 3  # type: ignore[union-attr]
+    has_room_for_two = column_count(axes) <= 3
     place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "in_layout": False}
     for name, left in zip(plot.quantities, (0.04, 0.62) if has_room_for_two else (0.1,), strict=False):
         style, words = SERIES[name], slope(rows[rows.series == name].iloc[0])
@@ -125,9 +127,9 @@ def overview(axis: str, study: Study, claims: Sequence[Claim]) -> Chart | None:
     held = {other: baseline(study, other) for other in study.model_axes if other != axis}
     held["V"] = max(zip(counts, study.values("V"), strict=True))[1]
     lams = [lam for lam in study.shown["lam"] if lam > 0] or study.shown["lam"]
-    values = study.values(axis)[:ROWS_SHOWN]
+    values = study.values(axis)[:CHOICES_COMPARED]
+    lams = lams if len(values) <= MOST_COLUMNS else lams[:1]
     objectives = [study.objectives[name] for name in values] if axis == "objective" else [study.lead]
     plot = replace(GAPS_IN_N.suited_to(objectives), title=f"The gaps against $n$, by {axis}")
     frame, series = curves_of(study, claims, plot, {**held, axis: values, "lam": lams})
-    row, column = ("lam", axis) if len(values) <= COLUMNS_SHOWN else (axis, "lam")
-    return draw(study, plot, frame, series, row, column, wording.setting(held))
+    return draw(study, plot, frame, series, "lam", axis, wording.setting(held))

@@ -118,7 +118,7 @@ def across_models(study: Study) -> Chart | None:
     frame = frame.merge(pd.DataFrame([model.selection for model in models]).reset_index(names="place"))
     varied = [axis for axis in study.model_axes if study.varies(axis)]
     named = varied or study.model_axes
-    places = [wording.setting({axis: model.selection[axis] for axis in named}) for model in models]
+    places = [wording.setting({axis: model.selection[axis] for axis in named}, 20) for model in models]
     figure, grid = panels(2, len(lams), sharex=True, sharey="row")
     legend: Legend = {}
     for row, name, label in zip(grid, ("gap_nm", DISTANCE), (GAP_LABEL, DISTANCE_LABEL), strict=True):

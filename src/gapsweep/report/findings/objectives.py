@@ -7,10 +7,10 @@ import pandas as pd
 from gapsweep.report import wording
 from gapsweep.report.claims import Claim
 from gapsweep.report.findings.bounds import outcome
-from gapsweep.report.findings.convergence import sentence, trend
 from gapsweep.report.findings.settings import comparison
+from gapsweep.report.markup import literal
 from gapsweep.report.objectives import Objective
-from gapsweep.report.rates import exponents, with_reward
+from gapsweep.report.rates import exponents, median_exponents, with_reward
 from gapsweep.report.study import Study
 
 OUTCOMES = ("carries over to", "does not carry over to", "cannot be compared with that of")
@@ -40,14 +40,15 @@ def rates_compared(study: Study, others: list[Objective]) -> list[str]:
         for words in OUTCOMES
         if (labels := [label for label in outcomes if outcomes[label] == words])
     ]
+    medians = [
+        f"{wording.exponent(median)} for {literal(name)}"
+        for name, median in median_exponents(study).dropna().items()
+    ]
     return [
         f"The rate in $n$ of {study.lead.label} {'; it '.join(clauses)}.",
-        "A rate carries over if the two exponents' 95% intervals overlap in most settings where both have "
-        "one.",
-        *(
-            sentence(f"for {other.label}, " + trend(rates[rates.objective == other.name], "gap_nm", "n"))
-            for other in others
-        ),
+        f"The median exponent of gap (10) is {wording.listed(medians)}." if medians else "",
+        "A rate carries over if the two exponents' 95% intervals overlap in most of the settings where both "
+        "are resolved and have one.",
     ]
 
 

@@ -23,7 +23,9 @@ def comparison(study: Study, axis: str) -> str | None:
     for value in values:
         rows = ratios[ratios[axis] == value]
         factor, pairs = wording.number(rows.value.median(), 2), wording.count(len(rows), "pair")
-        clauses.append(f"{factor} times as large for {wording.setting({axis: value})} ({pairs})")
+        clauses.append(
+            f"{factor} {'' if clauses else 'times as large '}for {wording.setting({axis: value})} ({pairs})"
+        )
     base = wording.setting({axis: baseline(study, axis)})
     return f"Against {base}, the rms gap is {wording.listed(clauses, 10)}."
 

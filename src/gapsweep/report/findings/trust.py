@@ -35,7 +35,7 @@ def trust(study: Study) -> list[str]:
 def inner_maximum(study: Study, cells: pd.DataFrame) -> list[str]:
     """What each objective resolves, and how well the discriminator networks are solved."""
     sentences = []
-    if study.varies("objective"):
+    if study.varies("objective") and 0 < cells.resolved.mean() < 1:
         clauses = [
             f"{int(rows.resolved.sum()):,} of {len(rows):,} for {literal(name)}"
             for name, rows in cells.groupby("objective", sort=False)

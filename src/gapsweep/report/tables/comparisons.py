@@ -4,7 +4,7 @@ import pandas as pd
 
 from gapsweep.report import wording
 from gapsweep.report.markup import literal
-from gapsweep.report.rates import exponents, with_reward
+from gapsweep.report.rates import median_exponents
 from gapsweep.report.study import ADAM_ERRORS, Model, Study
 from gapsweep.report.tables.results import UNRESOLVED_NOTE, daggered, heading
 from gapsweep.report.tables.table import Table
@@ -14,8 +14,7 @@ from gapsweep.report.training import error_split
 def objective_table(study: Study) -> Table | None:
     if study.only_linear:
         return None
-    rates = with_reward(study, exponents(study, "n", {}))
-    medians = rates[rates.series == "gap_nm"].groupby("objective").exponent.median()
+    medians = median_exponents(study)
     objectives = study.objectives.values()
     rows = [
         [
