@@ -50,6 +50,8 @@ def blamed_on(name: str) -> Iterator[None]:
 def load(name: str) -> Any:
     module_name, attribute = plugin_name(name).split(":")
     top = module_name.partition(".")[0]
+    if not folders:
+        search_beside(Path())
     # Last on the path, so that a user's random.py never shadows Python's.
     sys.path += [folder for folder in folders if folder not in sys.path]
     importlib.invalidate_caches()

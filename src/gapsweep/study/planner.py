@@ -50,7 +50,8 @@ def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
 
     def seconds(n: int, m: int) -> float:
         if series.kind == "alternating":
-            return model.alternating_seconds(n, m, config.alternating.steps, config.alternating.batch_size)
+            adam = config.alternating
+            return model.alternating_seconds(n, m, adam.steps, adam.batch_size, len(tasks))
         once = model.fit_seconds(n, m) if series.kind == "fit" else model.measurement_seconds(max(n, m))
         return config.effort * once
 

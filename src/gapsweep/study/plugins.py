@@ -8,7 +8,7 @@ from gapsweep.core.activations import activation_names
 from gapsweep.core.plugins import is_plugin, search_beside
 from gapsweep.errors import InputError
 from gapsweep.files import digest
-from gapsweep.study.config import Grid
+from gapsweep.study.axes import Grid
 from gapsweep.study.startup import importing
 
 

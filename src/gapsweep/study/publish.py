@@ -47,8 +47,10 @@ def write_sweep(run: Run) -> None:
 
 
 def open_sweep(path: Path) -> xr.Dataset:
+    """All but the weights, which are most of a large file and which the report does not read."""
     try:
-        dataset = xr.load_dataset(path, engine="netcdf4")
+        with xr.open_dataset(path, engine="netcdf4") as stored:
+            dataset = stored.drop_dims(["neuron", "output_input"], errors="ignore").load()
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if "format_version" not in dataset.attrs:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gapsweep.core.activations import STEP, activation_pair
-from gapsweep.core.objectives import objective_named
+from gapsweep.core.objectives import LINEAR, objective_named
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,10 @@ class Model:
         (s1, s2), objective = activation_pair(self.activation), objective_named(self.objective)
         smooth = s1.smooth and s2.smooth
         if not objective.linear:
-            base, per_point = (0.5 + 0.02 * d) * (2 if objective.informative else 1), 3e-5 * (d * k > 1)
+            base, per_point = (
+                0.35 * min(d, 2 + d / 16) * (1.5 if objective.informative else 1),
+                3e-5 * (d * k > 1),
+            )
         elif d == k == 1 and s1 is s2 is STEP:
             base, per_point = 0.02, 2e-7
         elif d == k == 1:
@@ -30,16 +33,19 @@ class Model:
         elif smooth and max(d, k) == 2:
             base, per_point = 0.3, 1e-6
         else:
-            base, per_point, m = 0.3 + 0.02 * d + 0.002 * d * d, 2e-4 if d > 2 else 3e-5, m or 4096
+            base, per_point, m = 0.3 + 0.012 * d, 2e-4 * max(1, d / 64) if d > 2 else 3e-5, m or 4096
         return base * max(1, self.width / 8) ** 2 + (n + m) * per_point
 
     def population_seconds(self, lams: int) -> float:
         """One call of `solve_populations`."""
-        return (60 + 30 * lams) * self.fit_seconds(4096, 0) / (1 if self.d == 1 else 3)
+        fits = (60 + 30 * lams) / (
+            7 if self.d > 2 else 1 if self.d == 1 and self.objective == LINEAR.name else 3
+        )
+        return fits * self.fit_seconds(4096, 0)
 
-    def alternating_seconds(self, n: int, m: int, steps: int, batch_size: int) -> float:
-        """Adam's steps, and then the accurate search that scores its generator."""
-        step = 2e-5 + 2e-9 * batch_size * self.width * (self.d + self.k + 16)
+    def alternating_seconds(self, n: int, m: int, steps: int, batch_size: int, fits: int) -> float:
+        """One of `fits` that share the overhead of Adam's steps, with the search that scores it."""
+        step = 2e-3 / min(fits, 200) + 5e-9 * batch_size * self.width * (self.d + self.k + 16)
         return steps * step + self.fit_seconds(n, m) / 5
 
     def measurement_seconds(self, size: int) -> float:
