@@ -31,7 +31,10 @@ def test_the_finding_on_codes_follows_the_data():
     assert "80% of the way" in finding
     moved = np.std([0, 0.35, 0.7]) / np.sqrt(ds.data_quantile.var("level").sum())
     assert f"{moved:.0%} for the categorical code (most of all in x0)" in finding
-    assert "for continuous code 1 (most of all in x1)" in finding
+    assert (
+        f"{moved / np.std([0, 0.35, 0.7]) * 0.1 / 12**0.5:.0%} for continuous code 1 (most of all in x1)"
+        in finding
+    )
     assert "25% of the way" in said(audited(coded_study(2, share=0.25)))["codes"]
 
 

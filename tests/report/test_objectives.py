@@ -29,7 +29,7 @@ from tests.report.studies import for_objectives, measured, with_adam, with_gaps
 
 @pytest.fixture(scope="module")
 def mixed():
-    """Only vanilla keeps the rate of (7); log's is 1/n, and phi's gap is lost in the solver's error."""
+    """All keep the rate of (7) but log, whose gap is 1/n. phi's gap (10) is lost in the solver's error."""
     ds = for_objectives(measured(m=[16]), ["log", "linear", "vanilla", "phi"])
     slope = (-0.5 - 0.5 * (ds.objective == "log")).astype(float)
     ds = with_gaps(ds, 0.03 * ds.n**slope * (1 + 0.1 * np.sin(ds.replicate * ds.n)))
@@ -43,10 +43,11 @@ def test_every_built_in_objective_has_its_formulas():
 def test_the_finding_says_where_the_rate_carries_over(mixed):
     finding = said(mixed)["objectives"]
     assert finding.startswith(
-        "The rate in n of linear (7) carries over to vanilla (1); it does not carry over to log (4); "
-        "it cannot be compared with that of phi (5)."
+        "The rate of gap (11) in n for linear (7) carries over to vanilla (1) and phi (5); it does not carry "
+        "over to log (4)."
     )
-    rate = mixed.rate_n.sel(quantity="gap_nm", objective="log").median().item()
+    assert "; it cannot be compared with that of phi (5)." in finding.partition("For gap (10), at m = 16")[2]
+    rate = mixed.rate_n.sel(quantity="gap_n", objective="log").median().item()
     assert f"−{-rate:.2f} for log" in finding
     assert rate == pytest.approx(-1, abs=0.05)
 

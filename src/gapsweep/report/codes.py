@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.integrate import simpson
 
 from gapsweep.report import statistics
 from gapsweep.report.study import ROUNDING, Selection, Study, over_replicates, pick, tidy
@@ -57,9 +58,12 @@ def swept(study: Study, setting: Selection, code: str) -> xr.DataArray:
     )
 
 
-def movement(study: Study, outputs: xr.DataArray) -> tuple[float, int]:
+def movement(study: Study, code: str, outputs: xr.DataArray) -> tuple[float, int]:
     """How far a code alone moves the output, in standard deviations of the data, and in which column most."""
-    moved = outputs.to_numpy().var(0).mean(0)
+    levels, values = outputs.code_level.to_numpy(), outputs.to_numpy()
+    # Equal weights would count the two ends of a uniform code too much.
+    weights = None if code == CATEGORICAL else simpson(np.eye(len(levels)), x=levels)
+    moved = np.average((values - np.average(values, 0, weights)) ** 2, 0, weights).mean(0)
     return math.sqrt(moved.sum() / data_variance(study)), int(moved.argmax())
 
 

@@ -21,7 +21,7 @@ def exponents(study: Study, axis: str, selection: Selection) -> pd.DataFrame:
     return tidy(pick(rates, {other: study.held[other], **selection})).rename(columns={"quantity": "series"})
 
 
-def median_exponents(study: Study) -> pd.Series:
-    """Of gap (10) in n, by objective."""
-    rates = with_reward(study, exponents(study, "n", {}))
-    return rates[rates.series == "gap_nm"].groupby("objective").exponent.median()[list(study.objectives)]
+def median_exponents(study: Study) -> pd.DataFrame:
+    """In n: a row for each objective, and a column for each quantity."""
+    medians = with_reward(study, exponents(study, "n", {})).groupby(["objective", "series"]).exponent.median()
+    return medians.unstack().loc[list(study.objectives)]

@@ -35,7 +35,7 @@ def controls(study: Study, setting: Selection) -> list[str]:
     clauses = []
     for code in study.values("code") if "code_sample" in study.data else []:
         if (outputs := swept(study, setting, code)).notnull().all():
-            share, column = movement(study, outputs)
+            share, column = movement(study, code, outputs)
             named = study.varies("coordinate") and not study.image_shape and share >= 0.005
             where = f" (most of all in {literal(study.values('column')[column])})" if named else ""
             clauses.append(f"{share:.0%} for {code_name(code)}{where}")

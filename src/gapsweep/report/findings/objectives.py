@@ -18,7 +18,7 @@ OUTCOMES = ("carries over to", "does not carry over to", "cannot be compared wit
 
 def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
     """The rate carries over if the two intervals overlap in over half of the settings where both have one."""
-    bounded = rates[rates.series == "gap_nm"].dropna(subset="exponent_lower")
+    bounded = rates.dropna(subset="exponent_lower")
     lead, rest = (bounded[bounded.objective == one.name] for one in (study.lead, other))
     shared = [axis for axis in study.axes if axis in rates and axis != "objective"]
     pairs = lead.merge(rest, on=shared, suffixes=("", "_other"))
@@ -30,25 +30,38 @@ def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
     return OUTCOMES[0] if overlap.mean() > 0.5 else OUTCOMES[1]
 
 
+def reach(study: Study, rates: pd.DataFrame, others: list[Objective]) -> str:
+    """Such as "carries over to log (4); it does not carry over to vanilla (1)"."""
+    outcomes = {other.label: rate_outcome(study, rates, other) for other in others}
+    return "; it ".join(
+        f"{words} {wording.listed(labels)}"
+        for words in OUTCOMES
+        if (labels := [label for label in outcomes if outcomes[label] == words])
+    )
+
+
 def rates_compared(study: Study, others: list[Objective]) -> list[str]:
     if not study.varies("n"):
         return ["With one value of $n$, the objectives' rates cannot be compared."]
     rates = with_reward(study, exponents(study, "n", {}))
-    outcomes = {other.label: rate_outcome(study, rates, other) for other in others}
-    clauses = [
-        f"{words} {wording.listed(labels)}"
-        for words in OUTCOMES
-        if (labels := [label for label in outcomes if outcomes[label] == words])
-    ]
+    # Gap (11) leads: gap (10) levels off wherever the noise sample matters, whatever its rate in n.
+    data_only, both = (reach(study, rates[rates.series == gap], others) for gap in ("gap_n", "gap_nm"))
     medians = [
         f"{wording.exponent(median)} for {literal(name)}"
-        for name, median in median_exponents(study).dropna().items()
+        for name, median in median_exponents(study).gap_n.dropna().items()
     ]
-    return [
-        f"The rate in $n$ of {study.lead.label} {'; it '.join(clauses)}.",
-        f"The median exponent of gap (10) is {wording.listed(medians)}." if medians else "",
+    rule = (
         "A rate carries over if the two exponents' 95% intervals overlap in most of the settings where both "
-        "are resolved and have one.",
+        "are resolved."
+    )
+    if medians and rates.exponent_lower.isna().all():
+        rule = "Comparing rates needs their intervals, for which there are too few replicates."
+    return [
+        f"The rate of gap (11) in $n$ for {study.lead.label} {data_only}.",
+        f"The median exponent is {wording.listed(medians)}." if medians else "",
+        f"For gap (10), at {wording.setting({'m': study.held['m']})}, "
+        + ("the outcome is the same." if both == data_only else f"it {both}."),
+        rule,
     ]
 
 

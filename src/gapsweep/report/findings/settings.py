@@ -27,7 +27,7 @@ def comparison(study: Study, axis: str) -> str | None:
             f"{factor} {'' if clauses else 'times as large '}for {wording.setting({axis: value})} ({pairs})"
         )
     base = wording.setting({axis: baseline(study, axis)})
-    return f"Against {base}, the rms gap is {wording.listed(clauses, 10)}."
+    return f"Against {base}, the rms of gap (10) is {wording.listed(clauses, 10)}."
 
 
 def effects(study: Study) -> list[str]:

@@ -14,29 +14,27 @@ from gapsweep.report.training import error_split
 def objective_table(study: Study) -> Table | None:
     if study.only_linear:
         return None
-    medians = median_exponents(study)
-    objectives = study.objectives.values()
+    objectives, gaps = study.objectives.values(), ["gap_nm", "gap_n"]
+    medians = median_exponents(study)[gaps]
     rows = [
         [
             *(literal(wording.shortened(text, 21)) for text in (one.name, one.equation)),
             *one.formulas,
             wording.number(one.floor, 4),
-            wording.exponent(medians[one.name]),
+            *map(wording.exponent, medians.loc[one.name]),
         ]
         for one in objectives
     ]
-    frame = pd.DataFrame(
-        [(one.name, one.equation, one.floor, medians[one.name]) for one in objectives],
-        columns=["objective", "equation", "floor", "median_exponent"],
-    )
+    frame = pd.DataFrame(list(objectives)).rename(columns={"name": "objective"})
+    frame = frame.join(medians.add_prefix("median_exponent_"), "objective")
     caption = (
         "Each value is a distance, which is the discriminator's maximum, less $\\lambda$ times a reward. "
         "Outside (7), $D=\\mathrm{sg}(u)$ is the sigmoid of a network $u$ with a bias. The floor is the "
-        "distance when the two laws match. The exponent is that of gap (10) in $n$: the median over the "
-        "resolved settings, leaving out $\\lambda=0$ unless it is the only value."
+        "distance when the two laws match. The last two columns are the exponents in $n$ of those gaps: "
+        "medians over the resolved settings, leaving out $\\lambda=0$ unless it is the only value."
     )
-    header = ["objective", "equation", "maximised", "reward", "floor", "exponent"]
-    return Table("objectives", "The objectives", caption, header, rows, "llllrr", frame)
+    header = ["objective", "equation", "maximised", "reward", "floor", "(10)", "(11)"]
+    return Table("objectives", "The objectives", caption, header, rows, "llllrrr", frame)
 
 
 def training_table(study: Study, model: Model) -> Table | None:
