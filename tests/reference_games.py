@@ -110,7 +110,7 @@ def information(y, z, V, activation, categorical, continuous, sd=0.25):
             pull = np.c_[one_hot - special.softmax(logits, 1), pull]
         return value, pull / len(y)
 
-    return best_network(y, pay, categorical + continuous, V, activation, width=12, starts=2)
+    return best_network(y, pay, categorical + continuous, V, activation, width=8, starts=3)
 
 
 def objective(x, z, hidden, output, V, lam, activation, name):

@@ -31,12 +31,12 @@ def test_the_auxiliary_network_matches_scipy(categorical, continuous):
     k = 1 + categorical + continuous
     z = draw_noise(k, 0, 24, 0, categorical)
     y = z @ np.random.default_rng(0).uniform(-0.2, 0.6, (k, 2))
-    classes = Classes.of(Setting(CLUSTERS, k, 0, "sigmoid", 3, codes=Codes(categorical, continuous)))
+    classes = Classes.of(Setting(CLUSTERS, k, 0, "sigmoid", 2, codes=Codes(categorical, continuous)))
     found = best_auxiliary(classes, as_points(z, CPU), as_points(y, CPU))
-    expected = reference_games.information(y, z, 3, "sigmoid", categorical, continuous)
+    expected = reference_games.information(y, z, 2, "sigmoid", categorical, continuous)
     assert found.value.item() == pytest.approx(expected, abs=1e-5)
     assert found.gap.item() < 1e-5
-    assert max(part.abs().sum(2).max() for part in (found.network.hidden, found.network.output)) <= 3 + 1e-12
+    assert max(part.abs().sum(2).max() for part in (found.network.hidden, found.network.output)) <= 2 + 1e-12
 
 
 @pytest.mark.parametrize(

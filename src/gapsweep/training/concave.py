@@ -30,7 +30,7 @@ class ConcaveModel(GameModel):
         self.data_units = features(self.s1, runners.critics, self.data.x)
         self.start.append(runners.weights[:, None])
         _, contest, units, u, _ = self.evaluate(self.start).work
-        spectrum = torch.linalg.eigh(curvature(contest, u, units))
+        spectrum = torch.linalg.eigh(curvature(contest, u, units[:, None]))
         self.root = (spectrum.eigenvectors * spectrum.eigenvalues.clamp(min=0).sqrt()[:, None]).mT
 
     def evaluate(self, blocks: list[Tensor]) -> Pass:
@@ -55,7 +55,7 @@ class ConcaveModel(GameModel):
         reward, root = self.reward_slopes(forward)
         directions = -(bend * u).mT * by_output - self.lam[:, None, None] * reward
         gradient = forward.at_points(directions).sum(1, keepdim=True)
-        stiffness = curvature(contest, all_u, all_units)
+        stiffness = curvature(contest, all_u, all_units[:, None])
         by_weights = Slopes(-self.V * stiffness, weights @ stiffness, self.root)
         return joined(Slopes(self.V * jacobian, gradient, root), forward.size, by_weights)
 
@@ -75,13 +75,14 @@ class ConcaveArena(GameArena):
         super().prepare()
         classes, sizes = self.classes, self.sizes
         self.solver = FrankWolfe(
-            classes.s1, classes.V, self.dictionary, sizes.fixed, sizes.fresh, sizes.fresh, sizes.polish, 12
+            classes.s1, classes.V, self.mirrored, sizes.fixed, sizes.fresh, sizes.fresh, sizes.polish, 12
         )
 
     def unseen(self, starts: Generator) -> Runners:
         runners = super().unseen(starts)
-        with_bias = torch.nn.functional.pad(runners.weights, (0, 1))
-        return replace(runners, weights=with_bias, residuals=with_bias)
+        blank = self.solver.blank(runners.value.shape, 1)
+        zeros = blank.output[..., 0, :]
+        return replace(runners, critics=blank.hidden, weights=zeros, residuals=zeros)
 
     def criticise(self, runners: Runners, owner: Tensor) -> Runners:
         s1, (fine, coarse) = self.classes.s1, self.contests(runners, owner)

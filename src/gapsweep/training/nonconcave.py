@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gapsweep.core.classes import Classes
-from gapsweep.core.games.nonconcave import around, climb, heights, payoffs, select
+from gapsweep.core.games.nonconcave import around, best_forms, climb, heights, payoffs, select
 from gapsweep.core.games.payoffs import Network
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import weighted_sum
@@ -50,21 +51,24 @@ class NonconcaveArena(GameArena):
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
         if classes.d > 1:
-            return Sizes(48, 16, min(1024, 128 + 32 * classes.d), 12, 64 if classes.k == 1 else 128)
+            return Sizes(64, 16, min(2048, 256 + 64 * classes.d), 12, 64 if classes.k == 1 else 128)
         if classes.smooth:
             return Sizes(
-                32, 12, 32, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128
+                40, 12, 64, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128
             )
-        return Sizes(48, 16, 128, 12, 128)
+        return Sizes(64, 16, 256, 12, 128)
 
     def prepare(self) -> None:
         super().prepare()
         self.floor = replace(self.classes.objective, shift=0).floor
-        # Each neuron of the dictionary, which is followed by its mirror image, leads with either sign.
-        count = (self.sizes.fixed + 2 * self.sizes.fresh) // 4
-        leads = self.dictionary.neurons[: 2 * count].view(count, 2, -1)
-        networks = around(self.classes.s1, self.classes.V, leads, leads.new_tensor([[1, -1]]), leads[:, :0])
-        self.standing = networks.reshape(-1)
+        s1, count = self.classes.s1, self.sizes.fixed + 2 * self.sizes.fresh
+        leads = self.dictionary.neurons[None, : count // 2].repeat_interleave(2, 1)
+        signs = leads.new_tensor([[1, -1]]).repeat(1, count // 2)
+        networks = around(s1, self.classes.V, leads, signs, leads[:, :0])
+        # The form that matters is the one whose payoff varies most across the cube.
+        probes = leads.new_tensor(np.random.default_rng(0).random((1, 32, self.classes.d)))
+        spread = self.classes.objective.generated.value(heights(s1, networks, probes)[2]).std(2)
+        self.standing = best_forms(networks, spread.round(decimals=12))[0]
 
     def unseen(self, starts: Generator) -> Runners:
         runners = super().unseen(starts)
@@ -76,10 +80,11 @@ class NonconcaveArena(GameArena):
         fine, coarse = self.contests(runners, owner)
         sets = fine.signed_sets(fine.tilt(torch.zeros_like(fine.points.w)[:, None]))
         scores = sets.means(s1, self.dictionary.neurons)
-        index = peaks(scores.abs(), self.dictionary, sizes.fresh // 4)
+        index = peaks(scores.abs(), self.dictionary, sizes.fresh // 2)
         leads = self.dictionary.neurons[index]
         used = runners.weights[:, sizes.fixed :].topk(sizes.fresh).indices + sizes.fixed
         starts = around(s1, V, leads, scores.gather(1, index).sign(), leads[:, :0])
+        starts = best_forms(starts, payoffs(coarse, s1, starts))
         starts = Network.cat([starts, select(networks, used[:, : sizes.fresh // 2])], 1)
         fresh = climb(fine if fine.points.size <= 1024 else coarse, s1, V, starts, sizes.polish)
         networks = Network.cat([networks[:, : sizes.fixed], fresh, select(networks, used)], 1)

@@ -67,6 +67,7 @@ def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more:
         # With room for the error of the mean, so that subtracting λ · mean bounds the objective too.
         "population_distance_upper": on_population.distance_upper + lam * on_population.mean_slack,
         "population_mean": on_population.mean,
+        "population_gap": on_population.distance_gap,
         **more,
     }
     return {name: column.cpu().numpy() for name, column in columns.items()}

@@ -66,10 +66,10 @@ def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
 class GameArena(Arena):
     def prepare(self) -> None:
         classes = self.classes
-        self.dictionary = with_mirrors(classes.s1, classes.V, self.dictionary)
+        self.mirrored = with_mirrors(classes.s1, classes.V, self.dictionary)
         self.coarse_data = self.data if classes.d == 1 and classes.s1.smooth else self.start_data
         fresh = 2 * classes.codes.heads + 2
-        self.auxiliary_solver = FrankWolfe(classes.s1, classes.V, self.dictionary, 7, fresh, fresh, 4, 12)
+        self.auxiliary_solver = FrankWolfe(classes.s1, classes.V, self.mirrored, 7, fresh, fresh, 4, 12)
 
     def unseen(self, starts: Generator) -> Runners:
         runners = super().unseen(starts)

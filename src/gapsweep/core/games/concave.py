@@ -56,15 +56,31 @@ class FrankWolfe:
         network = network if s.smooth else self.merged(fine, network)
         network = self.renewed(network, self.strongest(fine, tilt, network, more))
         before, units = fine.heads(s, network), features(s, network.hidden, coarse.points.x)
-        offset = fine.moments(s, network.hidden, fine.tilt(before))
-        offset -= product(coarse.tilt(product(network.output, units)), units.mT)
-        output = best_output(coarse, units, offset, self.V, self.newton_steps)
+        slopes = fine.moments(s, network.hidden, fine.tilt(before))
+        offset = slopes - product(coarse.tilt(product(network.output, units)), units.mT)
+        own = self.shortlists(network.output, slopes)
+        units = pick(units, own.flatten(1)).unflatten(1, own.shape[1:])
+        weights = best_output(coarse, units, offset.gather(2, own), self.V, self.newton_steps)
+        output = torch.zeros_like(offset).scatter_(2, own, weights)
         after = fine.heads(s, Network(network.hidden, output))
         # Where the coarse points miss a feature, the full step overshoots.
         lengths = (1.0, 0.6, 0.3, 0.1, 0.02, 0.0)
         value, best = torch.stack([fine.value(before.lerp(after, t)) for t in lengths], 1).max(1)
         output = network.output.lerp(output, output.new_tensor(lengths)[best, None, None])
         return Response(Network(network.hidden, output), value)
+
+    def shortlists(self, output: Tensor, slopes: Tensor) -> Tensor:
+        """The units (B, H, M) that each head may use: the bias, those in use, then the most promising.
+
+        A head needs few, and with all of them ten classes would make Newton's system too large.
+        """
+        heads, count = output.shape[1:]
+        if heads == 1:
+            return torch.arange(count, device=output.device).expand_as(output)
+        promise = slopes.abs() / slopes.abs().amax(2, keepdim=True).clamp(min=1e-300)
+        priority = promise + output.abs() * (1e4 / self.V)
+        priority[..., -1] = torch.inf
+        return priority.topk(min(count, self.fixed + 13)).indices
 
     def strongest(self, payoff: Payoff, tilt: Tensor, network: Network, more: Tensor | None) -> Tensor:
         """`fresh` neurons at peaks of the tilted mean: `more`, then those near the dictionary or in use."""

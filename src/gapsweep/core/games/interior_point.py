@@ -7,14 +7,14 @@ simplex, and a primal-dual interior-point method needs the same few steps whatev
 import torch
 from torch import Tensor
 
-from gapsweep.core.aligned import product, solve
+from gapsweep.core.aligned import solve
 from gapsweep.core.games.payoffs import Payoff, curvature
 
 SMALLEST_GAP = 1e-11
 
 
 def best_output(payoff: Payoff, units: Tensor, offset: Tensor, V: float, steps: int) -> Tensor:
-    """The weights (B, H, J) that maximise payoff(weights · units) + offset · weights, for units (B, J, N)."""
+    """The weights (B, H, J) that maximise payoff(weights · units) + offset · weights; units are (B, H, J, N)."""
     rows, heads, count = offset.shape
     sides, own_head = offset.new_tensor([1, -1])[:, None, None, None], torch.eye(heads).to(offset)
 
@@ -24,8 +24,8 @@ def best_output(payoff: Payoff, units: Tensor, offset: Tensor, V: float, steps: 
     shares = offset.new_full((2, rows, heads, count), 1 / (2 * count))
     centring = offset.new_full((rows, 1, 1), 0.2)
     for step in range(steps):
-        u = product(weights(shares), units)
-        gradient = V * (product(payoff.tilt(u), units.mT) + offset)
+        u = (weights(shares)[..., None] * units).sum(2)
+        gradient = V * ((payoff.tilt(u)[:, :, None] * units).sum(3) + offset)
         if step == 0:
             level = 2 * gradient.abs().amax(2, keepdim=True) + 1e-6
             slack = level - sides * gradient

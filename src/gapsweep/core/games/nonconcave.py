@@ -10,6 +10,8 @@ from gapsweep.core.points import chunks, pick, preactivations, weighted_sum, wit
 from gapsweep.core.search import ascend
 from gapsweep.core.stand_ins import stand_in
 
+FORMS = 3
+
 
 def select(networks: Network, index: Tensor) -> Network:
     """Some (B, S) of the networks (B, C)."""
@@ -44,15 +46,21 @@ def payoffs(contest: Contest, s: Activation, networks: Network) -> Tensor:
 
 
 def around(s: Activation, V: float, leads: Tensor, signs: Tensor, others: Tensor) -> Network:
-    """Two networks for each lead (B, A, d+1): alone, and less its mirror image, which centres it.
+    """(B, FORMS · A) networks that rise and fall with signs · leads (B, A, d+1), each at its own level.
 
-    The `others` (B, K, d+1) wait at weight zero. The result is (B, 2A) networks of K + 2 neurons.
+    The forms are the lead, minus its mirror image, and half of each. `others` (B, K, d+1) wait at weight zero.
     """
     spare = others[:, None].expand(-1, leads.shape[1], -1, -1)
     hidden = torch.cat([leads[:, :, None], mirrored(s, V, leads)[:, :, None], spare], 2)
-    output = leads.new_zeros(len(leads), 2, leads.shape[1], 1, hidden.shape[2] + 1)
-    output[..., 0, :2] = V * signs[:, None, :, None] * leads.new_tensor([[[1, 0]], [[0.5, -0.5]]])
-    return Network(hidden.repeat(1, 2, 1, 1), output.flatten(1, 2))
+    output = leads.new_zeros(len(leads), FORMS, leads.shape[1], 1, hidden.shape[2] + 1)
+    output[..., 0, :2] = V * signs[:, None, :, None] * leads.new_tensor([[[1, 0]], [[0, -1]], [[0.5, -0.5]]])
+    return Network(hidden.repeat(1, FORMS, 1, 1), output.flatten(1, 2))
+
+
+def best_forms(networks: Network, merit: Tensor) -> Network:
+    """One of the networks from `around` for each lead."""
+    form = merit.unflatten(1, (FORMS, -1)).argmax(1)
+    return select(networks, form * form.shape[1] + torch.arange(form.shape[1], device=form.device))
 
 
 def towards(network: Network, missed: Tensor, V: float) -> Network:

@@ -111,8 +111,6 @@ def features(s: Activation, neurons: Tensor, x: Tensor) -> Tensor:
 
 
 def curvature(payoff: Payoff, u: Tensor, units: Tensor) -> Tensor:
-    """−∂²payoff/∂output², as (B, H·J, H·J), for units (B, J, N)."""
-    rows, heads, count = len(u), u.shape[1], units.shape[1]
-    weighted = (payoff.stiffness(u) * payoff.points.w[:, None, None])[:, :, :, None] * units[:, None, None]
-    blocks = product(weighted.flatten(1, 3), units.mT).reshape(rows, heads, heads, count, count)
-    return blocks.transpose(2, 3).reshape(rows, heads * count, heads * count)
+    """−∂²payoff/∂output², as (B, H·J, H·J), for each head's own units (B, H, J, N)."""
+    weighted = (payoff.stiffness(u) * payoff.points.w[:, None, None])[:, :, :, None] * units[:, None]
+    return product(weighted.flatten(2, 3), units.mT).mT.flatten(1, 2)
