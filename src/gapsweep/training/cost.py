@@ -45,7 +45,7 @@ class Model:
 
     def alternating_seconds(self, n: int, m: int, steps: int, batch_size: int, fits: int) -> float:
         """One of `fits` that share the overhead of Adam's steps, with the search that scores it."""
-        step = 2e-3 / min(fits, 200) + 5e-9 * batch_size * self.width * (self.d + self.k + 16)
+        step = 4e-3 / min(fits, 200) + 5e-9 * batch_size * self.width * (self.d + self.k + 16)
         return steps * step + self.fit_seconds(n, m) / 5
 
     def measurement_seconds(self, size: int) -> float:
