@@ -47,7 +47,8 @@ def rows_of(kind, setting, tasks):
         rows = {"value": value, "lower": value - 1e-3, "upper": value + 1e-3, "error": 1e-6 + 0 * value}
         rows |= {"population_distance": distance, "population_distance_upper": distance + 1e-3}
         rows |= {"population_mean": 0.25 + 0 * value, "data_mean": n + replicate / 10}
-        rows |= {"mean": value / 2, "frank_wolfe_gap": value / 1e9}
+        gap = value / 1e9 * (setting.objective != "linear")
+        rows |= {"mean": value / 2, "frank_wolfe_gap": gap, "population_gap": gap}
         if kind == "alternating":
             excess = 1 / setting.alternation.steps
             rows |= {

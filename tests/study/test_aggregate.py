@@ -69,6 +69,20 @@ def test_a_fit_that_beats_the_population_solve_gives_its_value(solver):
     assert ds.excess_risk.min() > 0
 
 
+@pytest.mark.parametrize(("gap", "gain"), [(0.004, 0.01), (0.02, 0)])
+def test_a_fit_must_beat_the_population_solve_by_its_frank_wolfe_gap(solver, gap, gain):
+    def improve(kind, tasks, rows):
+        if kind == "fit" and (0.0, 32, 4, 1) in tasks:
+            row = tasks.index((0.0, 32, 4, 1))
+            rows["population_distance"][row], rows["population_gap"][row] = 11.99, gap
+
+    solver.tamper = improve
+    ds = run_all(*small(objective="vanilla", lam=0))
+    assert ds.d_population.item() == pytest.approx(12 - gain)
+    assert ds.frank_wolfe_gap_population.item() == pytest.approx(gap if gain else 12e-9)
+    assert ds.solver_error_population.item() == pytest.approx(1e-6 + (gap if gain else 0))
+
+
 def test_narrower_generators_are_padded_with_idle_neurons(solver):
     ds = run_all(*small(width=[3, 2], objective="linear"))
     assert ds.d_nm.dims == (*CELL, "width", "objective", "n", "m", "replicate")
@@ -91,7 +105,7 @@ def test_each_objective_has_its_own_numbers(solver):
     ):
         value = value_of(ds.V, ds.lam, n, m, replicate) + offset
         assert abs(ds[f"d{name or '_nm'}"] - value).max(skipna=False) < 1e-12
-        assert abs(ds[f"frank_wolfe_gap{name}"] * 1e9 - value).max(skipna=False) < 1e-12
+        assert abs(ds[f"frank_wolfe_gap{name}"] * 1e9 - value * (offset > 0)).max(skipna=False) < 1e-12
     assert ds.deviation_z.notnull().any(["lam", "m", "replicate"]).squeeze("V").values.tolist() == 2 * [
         [False, True, False]
     ]

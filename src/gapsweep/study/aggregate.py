@@ -31,7 +31,10 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
     lam = xr.DataArray(grid.lam, dims="lam")
     arrays = best_generators(study, tables["population"], tables["fit"])
     arrays |= gaps(tables["fit"], arrays, lam)
-    arrays |= by_objective(study, tables, arrays) | measurements(tables)
+    gap = arrays.pop("frank_wolfe_gap_population")
+    arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"]) | measurements(
+        tables
+    )
     if config.trainer == "alternating":
         arrays |= alternating_errors(tables["alternating"], arrays, lam)
     arrays |= {"data_mean_population": xr.DataArray(law.mean), "data_sd_population": xr.DataArray(law.sd)}
@@ -95,8 +98,8 @@ def gaps(fits: Table, population: Arrays, lam: xr.DataArray) -> Arrays:
     }
 
 
-def by_objective(study: Study, tables: dict[str, Table], population: Arrays) -> Arrays:
-    """What describes the objectives, and what only some of them have."""
+def by_objective(study: Study, fits: Table, gap: xr.DataArray, reward: xr.DataArray) -> Arrays:
+    """What describes the objectives, and what only some have. `gap` and `reward` are the population's."""
     grid, d = study.config.grid, study.data.dim
     objectives = [objective_named(name) for name in grid.objectives]
     # Branch and bound needs a Lipschitz neuron, and bounds a network only through a Frank-Wolfe gap.
@@ -110,18 +113,15 @@ def by_objective(study: Study, tables: dict[str, Table], population: Arrays) -> 
         "supremum": xr.DataArray(np.where(proved, "proved", "estimate"), dims=("activation", "objective")),
     }
 
-    def of_each_fit(name: str, key: str, of_population: xr.DataArray) -> Arrays:
-        found = {name + suffix: tables["fit"].get(key).isel(m=m) for suffix, m in SAMPLE_FITS.items()}
-        return found | {f"{name}_population": of_population}
+    def of_each_fit(name: str, key: str) -> Arrays:
+        return {name + suffix: fits.get(key).isel(m=m) for suffix, m in SAMPLE_FITS.items()}
 
     if not all(objective.linear for objective in objectives):
-        arrays |= of_each_fit(
-            "frank_wolfe_gap", "frank_wolfe_gap", tables["population"].get("frank_wolfe_gap")
-        )
+        arrays |= of_each_fit("frank_wolfe_gap", "frank_wolfe_gap") | {"frank_wolfe_gap_population": gap}
     if study.informative:
         informative = xr.DataArray([objective.informative for objective in objectives], dims="objective")
-        rewards = of_each_fit("information", "mean", population["generator_mean_population"])
-        arrays |= {name: reward.where(informative) for name, reward in rewards.items()}
+        rewards = of_each_fit("information", "mean") | {"information_population": reward}
+        arrays |= {name: values.where(informative) for name, values in rewards.items()}
     return arrays
 
 

@@ -11,6 +11,7 @@ MARGIN = 1e-12
 TAKEN = {
     "population_distance": "distance_population",
     "population_mean": "generator_mean_population",
+    "population_gap": "frank_wolfe_gap_population",
     "hidden": "hidden_population",
     "output": "output_population",
 }
@@ -26,29 +27,31 @@ def best_generators(study: Study, populations: Table, fits: Table) -> dict[str, 
     source = xr.DataArray(np.where(value.isnull(), "", "population fit").astype(object), dims=value.dims)
     for setting in np.ndindex(value.shape[:-1]):
         for pool in (own, rivals):
-            distance, distance_upper, mean = (
-                pool[key].values[setting]
-                for key in ("population_distance", "population_distance_upper", "population_mean")
+            distance, distance_upper, mean, gap = (
+                pool[f"population_{key}"].values[setting]
+                for key in ("distance", "distance_upper", "mean", "gap")
             )
-            if np.isnan(distance).all():
+            if np.isnan(distance + gap).all():
                 continue
             for index, lam in enumerate(grid.lam):
                 cell = (*setting, index)
                 objective = distance - lam * mean
-                winner = np.unravel_index(np.nanargmin(objective), objective.shape)
+                # Without its Frank-Wolfe gap, the generator with the least converged discriminator would win.
+                winner = np.unravel_index(np.nanargmin(objective + gap), objective.shape)
                 # The stored bound allows for the error of the mean only at the generator's own λ.
                 proved = np.fmin.reduce(distance_upper[index] - lam * mean[index], axis=None, initial=np.inf)
                 upper.values[cell] = np.minimum(upper.values[cell], proved)
-                if objective[winner] < value.values[cell] - MARGIN:
+                if objective[winner] + gap[winner] < value.values[cell] - MARGIN:
                     value.values[cell] = objective[winner]
                     source.values[cell] = describe(study, *map(int, winner))
                     for key in TAKEN:
                         best[key].values[cell] = pool[key].values[(*setting, *winner)]
+    rivals_gap = best["population_gap"].where(source != "population fit", 0)
     return {TAKEN[key]: array for key, array in best.items()} | {
         "d_population": value,
         "d_population_lower": xr.apply_ufunc(np.minimum, populations.get("lower"), value),
         "d_population_upper": xr.apply_ufunc(np.maximum, upper, value),
-        "solver_error_population": populations.get("error"),
+        "solver_error_population": populations.get("error") + rivals_gap,
         "population_source": source,
     }
 

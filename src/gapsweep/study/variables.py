@@ -38,7 +38,7 @@ LONG_NAMES = {
     "data_sample": "samples of the population",
     "frank_wolfe_gap": "Frank-Wolfe gap of the discriminator in (8)",
     "frank_wolfe_gap_n": "Frank-Wolfe gap of the discriminator in (9)",
-    "frank_wolfe_gap_population": "Frank-Wolfe gap of the discriminator in the population fit",
+    "frank_wolfe_gap_population": "Frank-Wolfe gap of the discriminator in (7)",
     "information": "L_I of (3), with both samples",
     "information_n": "L_I of (3), with the data sample and the noise population",
     "information_population": "L_I of (3), for the population's generator",

@@ -21,10 +21,8 @@ class Model:
         (s1, s2), objective = activation_pair(self.activation), objective_named(self.objective)
         smooth = s1.smooth and s2.smooth
         if not objective.linear:
-            base, per_point = (
-                0.35 * min(d, 2 + d / 16) * (1.5 if objective.informative else 1),
-                3e-5 * (d * k > 1),
-            )
+            base, per_point = (0.35, 0.0) if smooth and d == k == 1 else (2.5 + d / 20, 3e-5)
+            base *= 1.6 if objective.informative else 1
         elif d == k == 1 and s1 is s2 is STEP:
             base, per_point = 0.02, 2e-7
         elif d == k == 1:
