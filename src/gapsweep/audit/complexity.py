@@ -9,9 +9,9 @@ from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
 from gapsweep.core.classes import Classes
-from gapsweep.core.compression import clustered
+from gapsweep.core.compression import chebyshev, clustered, interpolation_size
 from gapsweep.core.dictionary import candidates
-from gapsweep.core.networks import Generator, onto_sphere, project_l1
+from gapsweep.core.networks import Generator, onto_sphere, project_l1, shrink_l1
 from gapsweep.core.points import (
     Points,
     chunks,
@@ -57,13 +57,29 @@ def composed_extremes(noise: Points, classes: Classes, rng: np.random.Generator)
     if classes.k == 1 and classes.s1 is classes.s2 is STEP:
         path = prefix_sums(ordered(noise)[1])
         return torch.stack([best_intervals(path, classes.width), -best_intervals(-path, classes.width)], 1)
-    generators = best_generators(
-        clustered(noise, 64 if classes.k == 1 else 256), classes, noise.w.new_zeros(len(noise)), rng
+    generators = best_generators(summary(noise, classes), classes, noise.w.new_zeros(len(noise)), rng)
+    found = torch.stack(
+        [neuron_extremes(each.push(classes.s2, noise), classes.s1, classes.V) for each in generators]
     )
-    found = [
-        neuron_extremes(generators[:, end].push(classes.s2, noise), classes.s1, classes.V) for end in range(2)
-    ]
-    return torch.stack([found[0][:, 0].maximum(found[1][:, 0]), found[0][:, 1].minimum(found[1][:, 1])], 1)
+    return torch.stack([found[..., 0].amax(0), found[..., 1].amin(0)], 1)
+
+
+def summary(noise: Points, classes: Classes) -> Points:
+    """A few points on which to look for generators. What they attain is then measured on all the points."""
+    if classes.k > 1:
+        return clustered(noise, 256)
+    if classes.smooth:
+        steepest = classes.V**3 * classes.s2.lipschitz
+        size = max(
+            16,
+            *(
+                interpolation_size(s, V, 1, 1e-3)
+                for s, V in ((classes.s1, steepest), (classes.s2, classes.V))
+            ),
+        )
+        if size < min(64, noise.size):
+            return chebyshev(noise, size)
+    return clustered(noise, 64)
 
 
 def best_intervals(path: Tensor, switches: int) -> Tensor:
@@ -74,14 +90,17 @@ def best_intervals(path: Tensor, switches: int) -> Tensor:
     return outside[:, -1].maximum(inside[:, -1])
 
 
-def best_generators(noise: Points, classes: Classes, lam: Tensor, rng: np.random.Generator) -> Generator:
-    """(B, 2) one-output generators that raise Σ w (±V f(G) + λ G), by joint ascent over G and f."""
+def best_generators(
+    noise: Points, classes: Classes, lam: Tensor, rng: np.random.Generator
+) -> list[Generator]:
+    """For each sign, one-output generators that raise Σ w (±V f(G) + λ G), by joint ascent over G and f."""
     V, width, k = classes.V, classes.width, classes.k
     s1, s2 = stand_in(classes.s1, V, 16), stand_in(classes.s2, V, 30)
     sizes = [width * (k + 1), width + 1, 2]
-    start = composed_starts(noise, classes, rng)
-    count = start.shape[1] // 2
-    signs = noise.w.new_tensor([V, -V]).repeat_interleave(count)
+    ends = (1,) if classes.s1.odd else (1, -1)  # An odd neuron can change the sign by itself.
+    start = composed_starts(noise, classes, ends, rng).float()
+    count, low = start.shape[1] // len(ends), noise.to(torch.float32)
+    signs = V * start.new_tensor(ends).repeat_interleave(count)
 
     def unpack(flat: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         hidden, output, neuron = flat.split(sizes, 2)
@@ -91,35 +110,44 @@ def best_generators(noise: Points, classes: Classes, lam: Tensor, rng: np.random
         return torch.cat([project_l1(part, V).flatten(2) for part in unpack(flat)], 2)
 
     def climb(rows: slice) -> Tensor:
-        z, w, penalty = noise.x[rows], noise.w[rows], lam[rows, None, None]
+        z, w, penalty = low.x[rows], low.w[rows], lam[rows, None, None].float()
+        inputs = with_ones(z).mT.contiguous()
 
         def objective(flat: Tensor) -> tuple[Tensor, Tensor]:
             hidden, output, neuron = unpack(flat)
             hidden_pre = preactivations(hidden.flatten(1, 2), z).unflatten(1, (-1, width))
             units = s2.value(hidden_pre)
-            y = (output[..., None, :-1] @ units)[:, :, 0] + output[..., -1:]
-            pre = torch.addcmul(neuron[..., 1:], neuron[..., :1], y)
+            y = (output[..., :-1, None] * units).sum(2).add_(output[..., -1:])
+            pre = (neuron[..., :1] * y).add_(neuron[..., 1:])
             f = s1.value(pre)
             by_pre = s1.slope(pre, f) * signs[:, None] * w[:, None]
             by_y = by_pre * neuron[..., :1] + penalty * w[:, None]
-            by_hidden = (s2.slope(hidden_pre, units) * by_y[:, :, None]).flatten(1, 2) @ with_ones(z)
+            by_hidden = (s2.slope(hidden_pre, units) * by_y[:, :, None]).flatten(1, 2) @ inputs.mT
             gradient = [
                 (by_hidden.view(hidden.shape) * output[..., :-1, None]).flatten(2),
-                (by_y[:, :, None] @ units.mT)[:, :, 0],
+                (by_y[:, :, None] * units).sum(3),
                 torch.stack([by_y.sum(2), (by_pre * y).sum(2), by_pre.sum(2)], 2),
             ]
             return weighted_sum(signs[:, None] * f + penalty * y, w), torch.cat(gradient, 2)
 
         flat, value = ascend(objective, project, start[rows], V / 8, 40)
-        return pick(flat, value.view(-1, 2, count).argmax(2) + torch.arange(2, device=w.device) * count)
+        return pick(
+            flat,
+            value.view(-1, len(ends), count).argmax(2) + torch.arange(len(ends), device=w.device) * count,
+        )
 
-    parts = chunks(len(noise), start.shape[1] * width * noise.size // 2, noise.x.device)
-    hidden, output, _ = unpack(torch.cat([climb(rows) for rows in parts]))
-    return Generator(hidden, output[:, :, None])
+    parts = chunks(len(noise), start.shape[1] * width * noise.size // 4, noise.x.device)
+    hidden, output, _ = unpack(torch.cat([climb(rows) for rows in parts]).double())
+    return [
+        Generator(shrink_l1(hidden[:, end], V), shrink_l1(output[:, end, None], V))
+        for end in range(len(ends))
+    ]
 
 
-def composed_starts(noise: Points, classes: Classes, rng: np.random.Generator) -> Tensor:
-    """Flat weights (B, 2S, P), the first S for the largest sum and the rest for the smallest.
+def composed_starts(
+    noise: Points, classes: Classes, ends: tuple[int, ...], rng: np.random.Generator
+) -> Tensor:
+    """Flat weights (B, 4 · ends, P), four for each sign.
 
     Each has the two best single neurons in its hidden layer. Two use one of them, and two regress on all.
     """
@@ -144,6 +172,6 @@ def composed_starts(noise: Points, classes: Classes, rng: np.random.Generator) -
         torch.cat(
             [hidden.flatten(2), output, output.new_tensor([sign * (V - bias), bias]).expand(rows, 4, 2)], 2
         )
-        for sign in (1, -1)
+        for sign in ends
     ]
     return torch.cat(halves, 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from gapsweep.audit.complexity import (
     composed_extremes,
     neuron_extremes,
     signed,
+    summary,
     suprema,
 )
 from gapsweep.audit.measure_collapse import collapse_facts
@@ -75,9 +76,18 @@ def with_signs(
     samples: Sequence[np.ndarray], setting: Setting, role: int, tasks: Sequence[Task], device: torch.device
 ) -> Iterator[Points]:
     """Each sample under its sign vectors, which like the sample depend only on seed, size and replicate."""
-    for x, task in zip(samples, tasks, strict=True):
-        rng = stream(setting.seed, role, len(x), task.replicate)
-        yield from signed(torch.tensor(x, device=device), draws(setting), rng)
+    # Small samples on a line go together, since a search would otherwise be mostly overhead.
+    small = samples[0].shape[1] == 1 and len(samples[0]) <= 4096
+    for group in chunks(len(tasks), draws(setting) * len(samples[0]) // 8 if small else 2**60, device):
+        sets = chain.from_iterable(
+            signed(
+                torch.tensor(x, device=device),
+                draws(setting),
+                stream(setting.seed, role, len(x), task.replicate),
+            )
+            for x, task in zip(samples[group], tasks[group], strict=True)
+        )
+        yield from [Points.cat(list(sets))] if small else sets
 
 
 def by_sample(parts: Sequence[Tensor], setting: Setting) -> Tensor:
@@ -194,16 +204,14 @@ def noise_deviation(noise: Rule, classes: Classes, lam: Tensor, rng: np.random.G
             for sign in (1, -1)
         ]
         return torch.stack(gains).amax(0)
-    nodes = 64 if classes.k == 1 else 256
-    uniform = clustered(uniform_points(classes, lam.device, 4096), nodes).expand(rows)
-    generators = best_generators(clustered(noise.points, nodes) - uniform, classes, lam, rng)
+    uniform = summary(uniform_points(classes, lam.device, 4096), classes).expand(rows)
     one_output, gains = replace(classes, d=1), []
-    for end in range(2):
-        sampled = generated(generators[:, end], one_output, noise).points
-        difference = sampled - generated(generators[:, end], one_output, None, fine=False).points
+    for generator in best_generators(summary(noise.points, classes) - uniform, classes, lam, rng):
+        sampled = generated(generator, one_output, noise).points
+        difference = sampled - generated(generator, one_output, None, fine=False).points
         advantage = V * neuron_extremes(difference, classes.s1, V).abs().amax(1)
         gains.append(advantage + lam * difference.centre()[:, 0].abs())
-    return gains[0].maximum(gains[1])
+    return torch.stack(gains).amax(0)
 
 
 def distribution_gap(noise: Points) -> Tensor:

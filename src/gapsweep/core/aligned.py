@@ -21,7 +21,9 @@ def whole_lanes(points: Points) -> Points:
 
 def padded(matrices: Tensor) -> Tensor:
     rows, columns = matrices.shape[-2:]
-    return torch.nn.functional.pad(matrices, (0, -columns % LANES, 0, -rows % LANES)).contiguous()
+    if rows % LANES or columns % LANES:
+        matrices = torch.nn.functional.pad(matrices, (0, -columns % LANES, 0, -rows % LANES))
+    return matrices.contiguous()
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
-from gapsweep.core.points import chunks, preactivations
+from gapsweep.core.points import Points, chunks, with_ones
 
 ROUNDING = 1e-12
 
@@ -37,6 +37,17 @@ def chord_error(s: Activation, low: Tensor, high: Tensor) -> Tensor:
     return error
 
 
+def largest_mean(
+    points: Points, s: Activation, V: float, attained: Tensor, work: int
+) -> tuple[Tensor, Tensor]:
+    """`maximum` for the absolute mean of a neuron, on sets in one or two dimensions."""
+    ball, total = ball_simplices(points.dim + 1, V, attained), points.w.sum(1).abs()
+    if s.odd and total.max() < ROUNDING / 4:  # Negating a neuron then only negates its mean.
+        ball, work = ball[: len(ball) // 2], work // 2
+    affine = torch.nn.functional.pad(with_ones(points.x), (0, 1))
+    return maximum(s, affine, points.w, ball, attained, 2e-6 / V, work)
+
+
 def maximum(
     s: Activation,
     affine: Tensor,
@@ -54,6 +65,7 @@ def maximum(
     """
     rows, terms = w.shape
     dim = simplices.shape[2]
+    *slopes, bias = affine.permute(2, 0, 1).contiguous()[:, :, None]
     edges = torch.combinations(torch.arange(dim + 1, device=w.device))
     cells = simplices.repeat(rows, 1, 1)
     owner = torch.arange(rows, device=w.device).repeat_interleave(len(simplices))
@@ -61,8 +73,10 @@ def maximum(
     while len(cells):
         top, error = cells.new_empty(2, len(cells))
         for part in chunks(len(cells), terms * (dim + 1), w.device):
-            weights, corners = w[owner[part]], cells[part]
-            pre = preactivations(affine[owner[part]], corners).mT.contiguous()
+            weights, corners = w.index_select(0, owner[part]), cells[part]
+            pre = bias.index_select(0, owner[part])
+            for slope, coordinate in zip(slopes, corners.split(1, 2), strict=True):
+                pre = pre.addcmul(slope.index_select(0, owner[part]), coordinate)
             values = (s.value(pre) * weights[:, None]).sum(2)
             values = values.abs() if linear is None else values + (corners * linear[owner[part], None]).sum(2)
             top[part] = values.amax(1)

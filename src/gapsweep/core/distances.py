@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
-from gapsweep.core.branch_and_bound import ROUNDING, ball_simplices, maximum
+from gapsweep.core.branch_and_bound import ROUNDING, largest_mean
 from gapsweep.core.compression import INTERPOLATION_ERROR, for_neurons
 from gapsweep.core.integration import Rule
-from gapsweep.core.points import Points, chunks, ordered, prefix_sums, with_ones
+from gapsweep.core.points import Points, chunks, ordered, prefix_sums
 from gapsweep.core.search import best_neurons
 from gapsweep.core.steps import TIE
 
@@ -47,9 +47,7 @@ def distances(
         if not found.proved:
             upper = closed_form(first[rows].points, second.points[rows], s, V)
             if p.dim <= 2 and s is not STEP:
-                ball = ball_simplices(p.dim + 1, V, value)
-                affine = torch.nn.functional.pad(with_ones(difference.x), (0, 1))
-                value, bound = maximum(s, affine, difference.w, ball, value, 2e-6 / V, int(work * steepness))
+                value, bound = largest_mean(difference, s, V, value, int(work * steepness))
                 upper = upper.minimum(bound)
         values.append(V * value)
         uppers.append(V * (upper.maximum(value) + 16 * INTERPOLATION_ERROR))

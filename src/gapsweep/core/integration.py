@@ -38,8 +38,7 @@ class Rule:
     @staticmethod
     def stack(rules: "Sequence[Rule]") -> "Rule":
         """One batch from rules of the same size."""
-        x, w = torch.cat([r.points.x for r in rules]), torch.cat([r.points.w for r in rules])
-        return replace(rules[0], points=Points(x, w))
+        return replace(rules[0], points=Points.cat([rule.points for rule in rules]))
 
 
 def as_points(x: np.ndarray, device: torch.device) -> Points:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -46,6 +46,10 @@ class Points:
     @staticmethod
     def uniform(x: Tensor) -> Points:
         return Points(x, x.new_tensor(1 / x.shape[1]).expand(x.shape[:2]))
+
+    @staticmethod
+    def cat(batches: Sequence[Points]) -> Points:
+        return Points(torch.cat([batch.x for batch in batches]), torch.cat([batch.w for batch in batches]))
 
     @property
     def size(self) -> int:

@@ -96,7 +96,7 @@ def polish(points: Points, s: Activation, V: float, neurons: Tensor, signs: Tens
 
 def peaks(scores: Tensor, dictionary: Dictionary, count: int) -> Tensor:
     """The indices (B, count) of the best scores that beat their neighbours, then of the best others."""
-    is_peak = scores >= scores[:, dictionary.neighbours].amax(2)
+    is_peak = scores >= scores.T.contiguous()[dictionary.neighbours.T].amax(0).T
     spread = scores.amax(1, keepdim=True) - scores.amin(1, keepdim=True)
     return (scores + is_peak * spread).topk(count).indices
 
@@ -134,18 +134,22 @@ def polished_peaks(
     dictionary = covering(s, V, points.dim, points.x.device)
     count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
     scores = scan(points, s, dictionary)
-    starts = torch.stack([dictionary.neurons[peaks(sign * scores, dictionary, count)] for sign in (1, -1)], 1)
+    # An odd activation's minima mirror its maxima, and on a line so does the dictionary.
+    ends = (1,) if s.odd and points.dim == 1 else (1, -1)
+    starts = torch.stack([dictionary.neurons[peaks(sign * scores, dictionary, count)] for sign in ends], 1)
     if hints is not None:
+        hints = hints if len(ends) == 2 else torch.cat([hints, -hints], 1)
         means = points.means(s, hints)[:, None].expand(-1, 2, -1)
         chosen, _ = best_of_each_end(hints[:, None], means, min(count, hints.shape[1]))
-        starts = torch.cat([starts, chosen], 2)
-    signs = scores.new_tensor([1, -1]).repeat_interleave(starts.shape[2])
+        starts = torch.cat([starts, chosen[:, : len(ends)]], 2)
+    signs = scores.new_tensor(ends).repeat_interleave(starts.shape[2])
     starts = starts.flatten(1, 2)
     neurons = polish(points, s, V, starts, signs, steps)
     if s is STEP:  # Its stand-in can mislead.
         neurons = neurons.where(
             (signs * (points.means(s, neurons) - points.means(s, starts)) > 0)[..., None], starts
         )
+    neurons = neurons if len(ends) == 2 else torch.cat([neurons, -neurons], 1)
     return neurons.unflatten(1, (2, -1)), points.means(s, neurons).unflatten(1, (2, -1))
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP
-from gapsweep.core.aligned import product, ridge_solve
+from gapsweep.core.aligned import padded, product, ridge_solve
 from gapsweep.core.classes import Classes
 from gapsweep.core.dictionary import candidates
 from gapsweep.core.networks import Generator, project_l1
@@ -68,11 +68,10 @@ class Starts:
         # The raw correlation picks best when the budget binds, and the scaled one when it does not.
         appeal = spread ** -units.new_tensor(self.rng.random((count, 1)))
         appeal = appeal * units.new_tensor(self.rng.uniform(0.85, 1, (count, len(pool))))
-        residual, chosen = targets, []
+        residual, chosen, weighted = targets, [], padded(w * centred)
         for _ in range(self.classes.width):
-            correlation = (
-                product(residual.mT.flatten(1, 2), w * centred).unflatten(1, (count, -1)).square().sum(2)
-            )
+            along = (padded(residual.mT.flatten(1, 2)) @ weighted)[:, : count * self.classes.d, : len(pool)]
+            correlation = along.unflatten(1, (count, -1)).square().sum(2)
             chosen.append((correlation.sqrt() * appeal).argmax(2, keepdim=True))
             appeal = appeal.scatter(2, chosen[-1], 0.0)
             grown = self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
