@@ -45,15 +45,24 @@ class Information(Payoff):
             [one_hot - u[:, :count].softmax(1), (continuous - u[:, count:]) / self.codes.sd**2], 1
         )
 
-    def root(self, u: Tensor) -> Tensor:
-        """(B, H, H, N): for each point, a matrix whose Gram matrix is the stiffness."""
+    def stiffness(self, u: Tensor) -> Tensor:
         count = self.codes.categorical
         odds = u[:, :count].softmax(1)
-        root = torch.eye(u.shape[1]).to(u)[..., None].repeat(len(u), 1, 1, u.shape[2])
-        root[:, :count, :count] = odds.sqrt()[:, :, None] * (root[:, :count, :count] - odds[:, None])
-        root[:, count:] /= self.codes.sd
-        return root
+        diagonal = torch.cat([odds, torch.full_like(u[:, count:], self.codes.sd**-2)], 1)
+        stiffness = torch.diag_embed(diagonal.mT, dim1=1, dim2=2)
+        stiffness[:, :count, :count] -= odds[:, :, None] * odds[:, None]
+        return stiffness
 
-    def stiffness(self, u: Tensor) -> Tensor:
-        root = self.root(u)
-        return (root[:, :, :, None] * root[:, :, None]).sum(1)
+    def stiffest(self, u: Tensor) -> Tensor:
+        """(B, codes, H, N): one direction for each code, whose outer product is most of its stiffness.
+
+        For the classes it is the margin between the true one and the rest.
+        """
+        count, heads = self.codes.categorical, u.shape[1]
+        rows = (torch.eye(heads).to(u)[count:, :, None] / self.codes.sd).expand(len(u), -1, -1, u.shape[2])
+        if not count:
+            return rows
+        one_hot, odds = labels(self.codes, self.inputs)[0], u[:, :count].softmax(1)
+        right = (one_hot * odds).sum(1, keepdim=True)
+        margin = (one_hot - odds) * (right / (1 - right).clamp(min=1e-12)).sqrt()
+        return torch.cat([torch.nn.functional.pad(margin, (0, 0, 0, heads - count))[:, None], rows], 1)

@@ -76,7 +76,7 @@ WIDE_FINAL = tuple(Round(sharpness, sharpness, 3) for sharpness in np.geomspace(
 def plan_for(classes: Classes, size: int) -> Plan:
     """The work for one fit that has warm starts. The smaller its samples' `size`, the more local minima."""
     roughness = 3 if size <= 128 else 2 if size <= 512 else 1
-    if classes.wide and classes.objective.linear:
+    if classes.wide:
         return Plan(
             1, 1, 0, 0, WIDE_HEAT, WIDE_FINAL, scouting=(Round(2, 2, 3), Round(3, 3, 3)), patient=True
         )

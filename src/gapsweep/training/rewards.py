@@ -41,7 +41,7 @@ class GameModel(Surrogate):
         weighted = network.output[..., :-1, None] * network.hidden[:, None, :, :-1]
         by_output = product(self.s1.slope(pre, units).mT[:, None], weighted)  # (R, H, N, d)
         scale = (self.lam[:, None] / self.inputs.w.abs().clamp(min=1e-30)).sqrt()[:, None, :, None]
-        directions = (payoff.root(u)[..., None] * by_output[:, None]).sum(2) * scale
+        directions = torch.einsum("rchn,rhnd->rcnd", payoff.stiffest(u), by_output) * scale
         root = torch.cat([forward.at_points(row) for row in directions.unbind(1)], 1)
         return (payoff.slopes(u)[..., None] * by_output).sum(1), root
 

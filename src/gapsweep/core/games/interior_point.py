@@ -14,7 +14,7 @@ SMALLEST_GAP = 1e-11
 
 
 def best_output(payoff: Payoff, units: Tensor, offset: Tensor, V: float, steps: int) -> Tensor:
-    """The weights (B, H, J) that maximise payoff(weights · units) + offset · weights; units are (B, H, J, N)."""
+    """The weights (B, H, J) of highest payoff(weights · units) + offset · weights; units (B, H, J, N)."""
     rows, heads, count = offset.shape
     sides, own_head = offset.new_tensor([1, -1])[:, None, None, None], torch.eye(heads).to(offset)
 

@@ -48,7 +48,7 @@ def payoffs(contest: Contest, s: Activation, networks: Network) -> Tensor:
 def around(s: Activation, V: float, leads: Tensor, signs: Tensor, others: Tensor) -> Network:
     """(B, FORMS · A) networks that rise and fall with signs · leads (B, A, d+1), each at its own level.
 
-    The forms are the lead, minus its mirror image, and half of each. `others` (B, K, d+1) wait at weight zero.
+    The forms are the lead, minus its mirror image, and half of each. `others` (B, K, d+1) have no weight.
     """
     spare = others[:, None].expand(-1, leads.shape[1], -1, -1)
     hidden = torch.cat([leads[:, :, None], mirrored(s, V, leads)[:, :, None], spare], 2)
