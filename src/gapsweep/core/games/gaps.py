@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
-from gapsweep.core.branch_and_bound import ball_simplices, maximum
+from gapsweep.core.branch_and_bound import largest_mean
 from gapsweep.core.compression import INTERPOLATION_ERROR, for_neurons
 from gapsweep.core.games.payoffs import Network, Payoff
-from gapsweep.core.points import with_ones
 from gapsweep.core.search import best_neurons
 
 TOLERANCE = 1e-7
@@ -48,9 +47,7 @@ class Tangent:
             return largest
         upper = (mass + self.tilt.sum(2).abs().flatten()) / 2
         if work and sets.dim <= 2 and self.s is not STEP:
-            affine = torch.nn.functional.pad(with_ones(sets.x), (0, 1))
-            ball = ball_simplices(sets.dim + 1, self.V, largest)
-            bound = maximum(self.s, affine, sets.w, ball, largest, 2e-6 / self.V, work)[1]
+            bound = largest_mean(sets, self.s, self.V, largest, work)[1]
             upper = upper.minimum(bound + INTERPOLATION_ERROR * mass)
         return upper.maximum(largest)
 

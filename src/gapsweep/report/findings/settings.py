@@ -19,7 +19,7 @@ def comparison(study: Study, axis: str) -> str | None:
     if ratios.empty:
         return None
     values = ratios[axis].unique() if axis in ("activation", "objective") else [ratios[axis].max()]
-    clauses = []
+    clauses: list[str] = []
     for value in values:
         rows = ratios[ratios[axis] == value]
         factor, pairs = wording.number(rows.value.median(), 2), wording.count(len(rows), "pair")
