@@ -47,16 +47,17 @@ def images(study: Study) -> list[str]:
         return []
     d, V, width = study.data.sizes["coordinate"], study.values("V")[-1], int(study.data.width.max())
     budget = (
-        f"A discriminator's neuron shares an $\\ell_1$ budget of at most $V$ = {wording.coordinate(V)} among "
+        f"discriminator's neuron shares an $\\ell_1$ budget of at most $V$ = {wording.coordinate(V)} among "
         f"$d$ = {d:,} pixel values, which is {wording.number(V / d, 2)} each."
     )
+    sentences = [f"A {budget}"]
     if d > V:
-        budget += (
-            " A smooth neuron is then nearly linear in any pattern that spans the image: it compares little "
+        sentences = [
+            f"The budget limits how much the images can look like the data: a {budget}",
+            "A smooth neuron is then nearly linear in any pattern that spans the image. It compares little "
             "more than the mean image and a few pixels at a time, so the generator gains little by drawing "
-            "shapes."
-        )
-    sentences = [budget]
+            "shapes.",
+        ]
     if width < d:
         sentences.append(
             f"Every pixel is also a mix of the same $H$ = {width} hidden neurons, so a generator's images "
