@@ -41,6 +41,11 @@ class Classes:
         return self.d == self.k == 1
 
     @property
+    def gentle(self) -> bool:
+        """Whether every network is close to a polynomial of low degree."""
+        return self.smooth and self.steepness <= 0.5
+
+    @property
     def wide(self) -> bool:
         """Whether the outputs are too many for a working set of critics to watch them all."""
         return self.d >= 16

@@ -133,6 +133,8 @@ def polished_peaks(
     """Local maxima then minima, (B, 2, A, d+1), from the dictionary and the hints, and their means."""
     dictionary = covering(s, V, points.dim, points.x.device)
     count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
+    if points.dim == 1 and hints is None and V * s.lipschitz <= 0.5:
+        count = 2  # Such flat neurons have few peaks, and only a fitted generator makes them equally high.
     scores = scan(points, s, dictionary)
     # An odd activation's minima mirror its maxima, and on a line so does the dictionary.
     ends = (1,) if s.odd and points.dim == 1 else (1, -1)

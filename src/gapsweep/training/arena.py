@@ -68,6 +68,8 @@ class Arena(ABC):
     """The range within which a round starts."""
     rough_dtype = torch.float64
     """For the early steps, which only sort the starts. Scores are always in double precision."""
+    rough_until = 16
+    """The sharpness up to which steps count as early."""
 
     def __init__(self, problem: Problem, sizes: Sizes | None = None) -> None:
         self.classes = classes = problem.classes
@@ -86,7 +88,8 @@ class Arena(ABC):
         )
         start_noise = self.cluster(noise, 64 if classes.k == 1 else 128)
         if classes.k == 1 and classes.smooth:
-            noise = chebyshev(noise, 2 * sizes.nodes) if noise.size > 2 * sizes.nodes else noise
+            fine = max(24, 2 * sizes.nodes)
+            noise = chebyshev(noise, fine) if noise.size > fine else noise
             coarse = chebyshev(noise, sizes.nodes)
         elif classes.k == 2 and classes.smooth:
             side = 4 * math.ceil(1.5 + classes.steepness / 2)
@@ -158,7 +161,7 @@ class Arena(ABC):
         return Runners.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
 
     def descend(self, runners: Runners, owner: Tensor, sharpnesses: list[float]) -> Runners:
-        V, dtype = self.classes.V, self.rough_dtype if sharpnesses[-1] <= 16 else torch.float64
+        V, dtype = self.classes.V, self.rough_dtype if sharpnesses[-1] <= self.rough_until else torch.float64
         low = runners.map(lambda part: part.to(dtype))
         descent = Descent(self.model(self, low, owner), low.residuals)
         (hidden, output, *more), damping, weights = descent.run(

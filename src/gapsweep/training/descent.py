@@ -106,7 +106,7 @@ class Descent:
             gradient = pull + slopes.gradient
             # The softmax's curvature is Jᵀ (diag(share) − weights weightsᵀ) J / τ, which is weightedᵀ J.
             weighted = jacobian * (share / temperature[:, None])[..., None]
-            weighted.baddbmm_((weights / temperature[:, None])[..., None], pull, alpha=-1)
+            weighted.addcmul_((weights / temperature[:, None])[..., None], pull, value=-1)
             curvature = torch.bmm(weighted.mT, jacobian)
             if slopes.root is not None:
                 curvature.baddbmm_(slopes.root.mT, slopes.root)

@@ -45,7 +45,9 @@ class Forward:
 
     def along(self, rates: Tensor, directions: Tensor) -> Tensor:
         """∂ Σ_i w_i rates[j, i] directions[j]·y_i as (R, J, P), for rates (R, J, N), directions (R, J, d)."""
-        return self.chain(rates @ self.features.mT, directions)
+        if rates.is_contiguous():
+            return self.chain(rates @ self.features.mT, directions)
+        return self.chain((self.features @ rates.mT).mT, directions)  # Two transposed factors are slow.
 
     def at_points(self, directions: Tensor) -> Tensor:
         """∂ w_i directions[i]·y_i as (R, N, P), for directions (R, N, d)."""

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import RAMP
 from gapsweep.core.classes import Classes
+from gapsweep.core.networks import shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.ramps import ramp_peaks
 from gapsweep.core.search import peaks, polish, scan
@@ -58,9 +59,8 @@ class LinearArena(Arena):
         if classes.d > 1:
             return Sizes(64, 24, min(2048, 256 + 64 * classes.d), 6, 64 if classes.k == 1 else 128)
         if classes.smooth:
-            return Sizes(
-                20, 6, 64, 4, min(64, 8 + 4 * math.ceil(2 * classes.steepness)) if classes.k == 1 else 128
-            )
+            nodes = 8 if classes.gentle else min(64, 8 + 4 * math.ceil(2 * classes.steepness))
+            return Sizes(20, 6, 64, 4, nodes if classes.k == 1 else 128)
         if classes.s1 is RAMP:  # Its critics come from an exact search, with no need of a scan.
             return Sizes(32, 20, 32, 0, 64 if classes.k == 1 else 128)
         return Sizes(32, 20, 384, 5, 128)
@@ -74,6 +74,8 @@ class LinearArena(Arena):
         return LinearArena(self.problem, Sizes(fixed, 0, fixed, 0, nodes))
 
     def prepare(self) -> None:
+        if not self.classes.smooth:  # Kinks leave errors far above those of rounding.
+            self.rough_until = 120
         if self.classes.wide:  # A bold step would only trade the errors in sight for others.
             least = 6 * (self.classes.V * min(self.classes.steepness, 2)) ** 2
             self.dampings = (least, 1000 * least)
@@ -88,7 +90,7 @@ class LinearArena(Arena):
         if not sizes.fresh:
             fresh = runners.critics[:, :0]
         elif s1 is RAMP and self.classes.d == 1:
-            fresh = ramp_peaks(difference, V, sizes.fresh)
+            fresh = shrink_l1(ramp_peaks(difference.to(torch.float32), V, sizes.fresh).double(), V)
         else:
             index = peaks(scores.abs(), self.dictionary, sizes.fresh)
             starts, signs = self.dictionary.neurons[index], scores.gather(1, index).sign()

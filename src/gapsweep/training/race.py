@@ -83,6 +83,8 @@ def plan_for(classes: Classes, size: int) -> Plan:
     if classes.d > 1:
         return Plan(2, 1, 1, 2, ROUGH_HEAT, ROUGH_FINAL)
     if classes.smooth:
+        if classes.gentle and classes.objective.linear and (roughness < 3 or classes.steepness <= 0.25):
+            roughness = 1
         return Plan(
             2 * roughness, 1, (roughness > 1) + (classes.steepness > 0.5), 3, SMOOTH_HEAT, SMOOTH_FINAL
         )
