@@ -4,10 +4,11 @@ import random
 import time
 from collections import Counter
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import CORES, Options, cpu_seconds, new_processes, python
+from benchmarks.harness import CORES, Options, cpu_seconds, in_new_process, new_processes, python
 from benchmarks.page import Sections, at_least, at_most, duration, paragraphs, table, targets
 from gapsweep.audit.options import Constants
 from gapsweep.audit.run import audit
@@ -17,6 +18,7 @@ from gapsweep.errors import InputError
 from gapsweep.study.aggregate import aggregate
 from gapsweep.study.runs import Run
 from gapsweep.study.solvers import solve
+from gapsweep.study.startup import importing
 from gapsweep.study.store import open_batches
 from gapsweep.study.study import Study, load_study
 from gapsweep.study.work import KINDS, Series, as_tasks, series_of
@@ -55,11 +57,16 @@ def longest_run(study: Study) -> tuple[Run, list[Batch]]:
     return max(found, key=lambda pair: sum(batch.cpu_seconds for batch in pair[1]))
 
 
+def import_lightning() -> float:
+    """As a job does it. Gives the CPU seconds."""
+    with importing():
+        return cpu_seconds(import_module, "gapsweep.training.module")
+
+
 def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
     """Solve random batches again with no workflow. Gives their recorded seconds per second of the clock."""
-    import gapsweep.training.module  # noqa: F401  (so that importing Lightning is not timed)
-
-    run.study.load_plugins()
+    import_lightning()
+    run.study.plugins.load(run.study.config.grid)
     worker, done, start = Worker(run, "replay", "cpu"), 0.0, time.monotonic()
     for series, tasks, recorded in random.Random(seed).sample(batches, len(batches)):
         setting, populations = series.setting(run.study, worker.law), worker.read_populations(series)
@@ -90,12 +97,14 @@ def least_wall_seconds(*arguments: object) -> float:
 
 
 def start_up(config: Path) -> tuple[str, float]:
-    """The table, and the seconds of a run with nothing to do."""
-    torch, usage = least_wall_seconds("-c", "import torch"), least_wall_seconds("-m", "gapsweep", "--help")
-    check, idle = (least_wall_seconds("-m", "gapsweep", command, config) for command in ("check", "run"))
-    names = "`import torch`", "`gapsweep --help`", "`gapsweep check`", "`gapsweep run`, with nothing to do"
-    times = table(("Command", "Time"), zip(names, map(duration, (torch, usage, check, idle)), strict=True))
-    return paragraphs(times, targets(at_most("`--help` to `import torch`", usage / torch, 0.5))), idle
+    """The table, and the seconds that Snakemake takes to start and plan."""
+    commands = ["--help"], ["check", config], ["run", config], ["run", config, "--dry-run"]
+    torch = least_wall_seconds("-c", "import torch")
+    seconds = [least_wall_seconds("-m", "gapsweep", *command) for command in commands]
+    names = "`gapsweep --help`", "`gapsweep check`", "`gapsweep run`, with nothing to do", "A dry run"
+    rows = zip(("`import torch`", *names), map(duration, (torch, *seconds)), strict=True)
+    verdict = targets(at_most("`--help` to `import torch`", seconds[0] / torch, 0.5))
+    return paragraphs(table(("Command", "Time"), rows), verdict), seconds[-1]
 
 
 def computed(run: Run, batches: list[Batch]) -> Counter:
@@ -104,10 +113,8 @@ def computed(run: Run, batches: list[Batch]) -> Counter:
     for batch in batches:
         work[STAGES[KINDS[batch.series.kind].rule]] += batch.cpu_seconds
     # A training job imports Lightning while the clock of its first batch runs.
-    without, with_it = (
-        least_wall_seconds("-c", f"import gapsweep.training.{name}") for name in ("batches", "module")
-    )
-    work[STAGES["train"]] -= (with_it - without) * sum(job.rule == "train" for job in run.jobs.values())
+    jobs = sum(job.rule == "train" for job in run.jobs.values())
+    work[STAGES["train"]] -= jobs * in_new_process(f"{__name__}:import_lightning")
     return work
 
 

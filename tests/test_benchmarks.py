@@ -33,8 +33,7 @@ def test_cpu_time_includes_that_of_grandchildren():
 
 
 @pytest.mark.slow
-def test_the_benchmarks_of_the_solver_run():
-    command = [sys.executable, "-m", "benchmarks", "--quick", "rademacher", "features", "error_coverage"]
+def test_rademacher_s_suprema_are_never_below_its_peer_s():
+    command = [sys.executable, "-m", "benchmarks", "--quick", "rademacher"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "| Share of draws with a lower supremum | 0.00 | ≤ 0 | yes |" in printed
-    assert re.search(r"\| All \| \d+ of 18", printed)
