@@ -130,6 +130,8 @@ def objective(x, z, hidden, output, V, lam, activation):
     """(8) at these weights. None for x stands for Beta(2, 5), and for z for uniform noise."""
     s1, s2 = pair(activation)
     count = 2**22 if s1 == "step" else 12_000
+    if s1 == "ramp" and x is not None:
+        count = 5000  # few enough for the exact search, since Nelder-Mead can miss one of many equal peaks
     z_weights = None
     if z is None:
         edges = np.linspace(0, 1, count + 1)

@@ -80,7 +80,9 @@ class Arena(ABC):
         noise = (
             problem.noise.points
             if problem.noise
-            else uniform_points(classes, device, SOBOL_POINTS if classes.k == 2 else 4096)
+            else uniform_points(
+                classes, device, SOBOL_POINTS if classes.k == 2 else 1024 if classes.wide else 4096
+            )
         )
         # Starts are fitted by least squares, which needs positive weights.
         start_data = clustered(

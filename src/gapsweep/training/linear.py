@@ -8,7 +8,6 @@ from torch import Tensor
 
 from gapsweep.core.activations import RAMP
 from gapsweep.core.classes import Classes
-from gapsweep.core.networks import shrink_l1
 from gapsweep.core.points import pick
 from gapsweep.core.ramps import ramp_peaks
 from gapsweep.core.search import peaks, polish, scan
@@ -75,7 +74,7 @@ class LinearArena(Arena):
 
     def prepare(self) -> None:
         if not self.classes.smooth:  # Kinks leave errors far above those of rounding.
-            self.rough_until = 120
+            self.rough_until = 60
         if self.classes.wide:  # A bold step would only trade the errors in sight for others.
             least = 6 * (self.classes.V * min(self.classes.steepness, 2)) ** 2
             self.dampings = (least, 1000 * least)
@@ -90,13 +89,11 @@ class LinearArena(Arena):
         if not sizes.fresh:
             fresh = runners.critics[:, :0]
         elif s1 is RAMP and self.classes.d == 1:
-            fresh = shrink_l1(ramp_peaks(difference.to(torch.float32), V, sizes.fresh).double(), V)
+            fresh = ramp_peaks(difference, V, sizes.fresh)
         else:
             index = peaks(scores.abs(), self.dictionary, sizes.fresh)
             starts, signs = self.dictionary.neurons[index], scores.gather(1, index).sign()
-            if (
-                self.classes.d > 2
-            ):  # The best neurons lie far from the dictionary, so follow them as they move.
+            if self.classes.wide:  # The best neurons lie far from the dictionary, so follow them.
                 known, half = difference.means(s1, runners.critics), sizes.fresh // 2
                 strongest = known.abs().topk(half).indices
                 starts[:, -half:], signs[:, -half:] = (
