@@ -3,8 +3,7 @@
 from functools import cache
 
 from benchmarks.harness import beta, cpu_seconds
-from gapsweep.core.setting import Setting, Task
-from gapsweep.training.batches import Populations
+from gapsweep.core.setting import Populations, Setting, Task
 from gapsweep.training.module import train_fits
 from gapsweep.training.population import solve_populations
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 import gapsweep
+from gapsweep.core.objectives import OBJECTIVES
 from tests import reference, reference_games
 
 slow = pytest.mark.slow
@@ -108,6 +109,7 @@ def test_without_a_penalty_the_rewards_make_no_difference():
     ("options", "message"),
     [
         ({"objective": "wasserstein"}, "unknown objective"),
+        ({"objective": OBJECTIVES["log"]}, "module:attribute"),
         ({"objective": "infogan", "categorical": 2}, "one-hot"),
         ({"objective": "infogan", "continuous": 4}, "from 0 to 3"),
     ],

@@ -8,20 +8,19 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from gapsweep.arguments import as_budget, as_codes, as_count, as_objective, as_sample, in_cube
+from gapsweep.arguments import as_activations, as_budget, as_codes, as_count, as_objective, as_sample, in_cube
 from gapsweep.audit.complexity import neuron_extremes, signed
-from gapsweep.core.activations import activation_pair
 from gapsweep.core.classes import Classes
 from gapsweep.core.distances import distances
 from gapsweep.core.games.scores import inner_maximum
 from gapsweep.core.integration import Rule, as_points, data_rule, noise_rule
 from gapsweep.core.networks import Generator
+from gapsweep.core.setting import LARGEST_WIDTH
 from gapsweep.errors import InputError
 from gapsweep.training.problem import Problem
 from gapsweep.training.solver import solve_cold
 
 CPU = torch.device("cpu")
-LARGEST_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Fit:
     """(d, width+1), bias last."""
     activation: str
     frank_wolfe_gap: float
-    """For a concave objective, no discriminator does more than this much better than the one found."""
+    """What the best neuron found could add to a concave inner maximum. Only `upper` is a proof."""
     reward: float
     """What λ multiplies: the mean of avg G(z) for `linear`, and L_I for `infogan`."""
 
@@ -67,7 +66,7 @@ class Fit:
                 f"z has {noise.shape[1]} columns, but this generator was fitted to noise with {k}"
             )
         generator = Generator(torch.tensor(self.hidden), torch.tensor(self.output))[None]
-        return generator.push(activation_pair(self.activation)[1], as_points(noise, CPU)).x[0].numpy()
+        return generator.push(as_activations(self.activation)[1], as_points(noise, CPU)).x[0].numpy()
 
 
 @torch.inference_mode()
@@ -89,13 +88,13 @@ def distance(
         first = np.sort(first, axis=0)
     work, game = 2**28 if first.shape[1] == 1 else 2**22, as_objective(objective, V)
     if not game.linear:
-        classes = Classes(*activation_pair(activation), V, first.shape[1], 1, 1, game)
+        classes = Classes(*as_activations(activation), V, first.shape[1], 1, 1, game)
         best, upper = inner_maximum(classes, as_points(first, CPU), as_points(second, CPU), None, True, work)
         return Distance(best.value.item() + game.shift, upper.item() + game.shift)
     found = distances(
         Rule(as_points(first, CPU)),
         Rule(as_points(second, CPU)),
-        activation_pair(activation)[0],
+        as_activations(activation)[0],
         V,
         work=work,
     )
@@ -111,7 +110,7 @@ def rademacher(
     The discriminators have no output bias. x has shape (n,) or (n, d). For d > 1 each supremum is the best
     that a search finds, so the value can err downwards.
     """
-    points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), activation_pair(activation)[0]
+    points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), as_activations(activation)[0]
     draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))
     suprema = V * torch.cat(
         [neuron_extremes(part, s, V).abs().amax(1) for part in signed(points, draws, rng)]
@@ -146,7 +145,7 @@ def fit(
     width, seed = as_count(width, "width", 1, LARGEST_WIDTH), as_count(seed, "seed", 0, 2**63)
     V, sizes = as_budget(V), (data.shape[1], noise.shape[1], width)
     codes = as_codes(noise, categorical, continuous)
-    classes = Classes(*activation_pair(activation), V, *sizes, as_objective(objective, V), codes)
+    classes = Classes(*as_activations(activation), V, *sizes, as_objective(objective, V), codes)
     lams = torch.tensor([float(lam)], dtype=torch.float64)
     found = solve_cold(
         Problem(classes, lams, data_rule(data, classes, CPU), noise_rule(noise, classes, CPU)), 1, seed, 2**20

@@ -5,9 +5,10 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gapsweep.core.activations import Activation, activation_pair
 from gapsweep.core.objectives import OBJECTIVES, Objective, objective_named
-from gapsweep.core.setting import Codes
-from gapsweep.core.vetting import LARGEST_V, check_objective
+from gapsweep.core.setting import LARGEST_V, Codes
+from gapsweep.core.vetting import check_objective
 from gapsweep.errors import InputError
 
 
@@ -44,8 +45,20 @@ def as_count(value: int, name: str, least: int, most: int) -> int:
     return int(value)
 
 
+def as_name(name: str, kind: str) -> str:
+    if not isinstance(name, str):
+        raise InputError(
+            f"{kind} must be a name; your own goes in a module, and is named as module:attribute"
+        )
+    return name
+
+
+def as_activations(name: str) -> tuple[Activation, Activation]:
+    return activation_pair(as_name(name, "activation"))
+
+
 def as_objective(name: str, V: float) -> Objective:
-    objective = objective_named(name)
+    objective = objective_named(as_name(name, "objective"))
     if objective.name not in OBJECTIVES:
         check_objective(objective, V)
     return objective

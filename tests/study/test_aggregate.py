@@ -115,6 +115,11 @@ def test_each_objective_has_its_own_numbers(solver):
     assert not {"information", "generator_sample", "alternating_value"} & set(ds)
 
 
+def test_a_loose_upper_bound_makes_the_supremum_an_estimate(solver):
+    solver.tamper = lambda kind, tasks, rows: kind == "fit" and rows.update(upper=rows["upper"] + 0.5)
+    assert run_all(*small()).supremum.values.tolist() == ["estimate"]
+
+
 def test_the_error_of_alternating_adam_is_split_in_two(solver):
     ds = run_all(*small(trainer="alternating", alternating={"steps": 100}))
     gap = value_of(0, 0, ds.n, ds.m, ds.replicate)

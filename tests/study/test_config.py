@@ -70,6 +70,7 @@ def test_an_axis_left_out_takes_one_value_and_the_name_is_the_stem(folder):
         ("grid: {activation: 'step/mine:bump'}", "choose another discriminator"),
         ("codes: {categorical: 1}", "codes.categorical: 1: a code with one class"),
         ("trainer: adam", "'accurate' or 'alternating'"),
+        ("alternating: {steps: 10}", "add `trainer: alternating`"),
         ("steps: 100", "it belongs under `alternating:`"),
         ("data: {dataset: digits, shape: [7, 8]}", "shape [7, 8] has 56 values, but 64 columns"),
         ("data: {dataset: digits, shape: 64}", "write [height, width]"),

@@ -66,6 +66,17 @@ def test_memory_follows_the_largest_sample():
     assert memory(10**8) > memory(10) + 8 * 10**8 / 10**6
 
 
+def test_many_classes_ask_for_more_time_and_memory():
+    def largest(classes):
+        study, _ = small(m=10**6, objective="infogan", codes={"categorical": classes})
+        jobs = [job for job, _ in plan(study, wanted(study), workers=1) if job.rule == "population"]
+        return jobs[0].seconds, max(job.memory_mb for job, _ in plan(study, wanted(study), workers=1))
+
+    (few_seconds, few_mb), (many_seconds, many_mb) = largest(2), largest(32)
+    assert many_seconds > 10 * few_seconds
+    assert many_mb > few_mb + 30 * 8 * 10**6 / 10**6
+
+
 def test_no_ordinary_task_waits_behind_a_huge_sample():
     study, _ = small(n=[10, 10**8], V=[1, 2])
     for _, pieces in plan(study, wanted(study), workers=1):

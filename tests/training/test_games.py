@@ -127,6 +127,15 @@ def test_the_solver_s_error_covers_a_longer_solve():
     assert np.mean(covered) >= 0.9
 
 
+def test_an_implied_code_is_searched_like_a_declared_one():
+    def starts(codes):
+        setting = Setting(CLUSTERS, 3, 0, "sigmoid", 4, objective="infogan", codes=codes)
+        arena = ConcaveArena(sample_problem(setting, [Task(1, 32, 32, 0)], CPU))
+        return Teams(arena, 0, range(1)).fresh(2).output
+
+    assert starts(Codes()).equal(starts(Codes(continuous=1)))
+
+
 @slow
 def test_a_three_way_code_finds_three_clusters():
     found = from_cold(

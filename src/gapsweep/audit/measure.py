@@ -1,6 +1,6 @@
 """Complexities and uniform deviations of the samples behind a study's fits, one row per task."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 from itertools import chain, groupby
@@ -28,9 +28,8 @@ from gapsweep.core.integration import Rule, as_points, data_rule, generated, pop
 from gapsweep.core.laws import DATA_SIGN_STREAM, NOISE_SIGN_STREAM, draw_data, draw_noise, stream
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points, chunks, preactivations, weighted_sum
-from gapsweep.core.setting import Setting, Task
+from gapsweep.core.setting import Populations, Setting, Task
 
-Populations = Mapping[float, Mapping[str, np.ndarray]]
 Columns = dict[str, Tensor]
 Measurement = Callable[[Setting, Populations, Sequence[Task], str], dict[str, np.ndarray]]
 

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 if TYPE_CHECKING:
     from gapsweep.core.laws import Law
 
 NUMERICS_VERSION = 1
 """Part of every stored result's key. Raise it with any change that moves a stored number."""
+LARGEST_V = 64
+LARGEST_WIDTH = 64
+
+Rows = dict[str, np.ndarray]
+"""Named results, with one row for each task."""
+Populations = Mapping[float, Mapping[str, np.ndarray]]
+"""The population fit's results for each λ."""
 
 
 @dataclass(frozen=True)

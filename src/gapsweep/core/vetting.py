@@ -12,9 +12,9 @@ from torch import Tensor
 from gapsweep.core import plugins
 from gapsweep.core.activations import Activation
 from gapsweep.core.objectives import Curve, Objective
+from gapsweep.core.setting import LARGEST_V
 from gapsweep.errors import InputError
 
-LARGEST_V = 64
 ROUNDING = 1e-12
 NO_CUBIC = 1e100
 """Leaves the lower bound [L8] out, which is known for the built-in activations only."""

@@ -18,6 +18,8 @@ from gapsweep.study.study import Study
 from gapsweep.study.tables import Table
 from gapsweep.study.work import KINDS, SETTING_AXES
 
+LOOSE = 0.01
+"""A proved bound this far above a fit's value leaves its supremum an estimate."""
 LIBRARIES = ("gapsweep", "torch", "pytorch-lightning", "snakemake", "numpy", "scipy", "xarray", "netCDF4")
 LEADING_DIMS = ("activation", "V", "lam", "width", "objective", "n", "m", "replicate")
 SAMPLE_FITS = {"": slice(1, None), "_n": 0}
@@ -105,6 +107,9 @@ def by_objective(study: Study, fits: Table, gap: xr.DataArray, reward: xr.DataAr
     # Branch and bound needs a Lipschitz neuron, and bounds a network only through a Frank-Wolfe gap.
     searchable = [d == 1 or (d == 2 and activation_pair(name)[0] is not STEP) for name in grid.activation]
     proved = np.outer(searchable, [objective.concave for objective in objectives])
+    width = (fits.get("upper") - fits.get("value")).isel(m=slice(1, None))
+    loose = (width > LOOSE).any([dim for dim in width.dims if dim not in ("activation", "objective")])
+    proved &= ~loose.transpose("activation", "objective").values
     arrays = {
         "objective_equation": xr.DataArray(
             [objective.equation for objective in objectives], dims="objective"

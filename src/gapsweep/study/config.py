@@ -171,6 +171,12 @@ class Config(Section):
         return self.grid.populations * len(self.grid.n) * (trainers * len(self.grid.m) + 1) * self.replicates
 
     @model_validator(mode="after")
+    def check_trainer(self) -> Self:
+        if self.alternating != Adam.model_validate({}) and "trainer" not in self.model_fields_set:
+            raise ValueError("the settings under `alternating` have no effect; add `trainer: alternating`")
+        return self
+
+    @model_validator(mode="after")
     def check_size(self) -> Self:
         cells = self.grid.cells
         if cells > limits.CELLS:

@@ -1,5 +1,7 @@
 """Sizes beyond which a study is refused at once. Each is well above real use."""
 
+from gapsweep.core.setting import LARGEST_V, LARGEST_WIDTH
+
 FITS = 10_000_000
 CELLS = 200_000
 AXIS_VALUES = 1_000
@@ -10,8 +12,8 @@ DATA_DIM = 4_096
 NOISE_DIM = 64
 CLASSES = 32
 CONTINUOUS_CODES = 16
-WIDTH = 64
-V = 64
+WIDTH = LARGEST_WIDTH
+V = LARGEST_V
 LAM = 10**6
 STORED_VALUES = 10**10
 DATA_BYTES = 2 * 10**9

@@ -44,7 +44,9 @@ class Job:
 def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
     """Estimated CPU time per task, for tasks ordered by n and m."""
     config = study.config
-    model = cost.Model(series.activation, study.data.dim, study.noise_dim, series.width, series.objective)
+    model = cost.Model(
+        series.activation, study.data.dim, study.noise_dim, series.width, series.objective, study.heads
+    )
     if series.kind == "population":
         return np.full(len(tasks), config.effort * model.population_seconds(len(tasks)) / len(tasks))
 
@@ -124,7 +126,7 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> li
                 rule,
                 name,
                 seconds=sum(piece.seconds for piece in pieces),
-                memory_mb=cost.memory_mb(study.data.dim, study.noise_dim, n, m)
+                memory_mb=cost.memory_mb(study.data.dim, study.noise_dim, n, m, study.heads)
                 + study.data.rows * study.data.dim * 32 // 10**6,
                 needs=sorted({solver_of[series] for series in populations if series in solver_of}),
             )

@@ -1,13 +1,10 @@
 """The one place where a job calls the numerical code."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import import_module
 
-import numpy as np
-
-from gapsweep.core.setting import Setting, Task
+from gapsweep.core.setting import Populations, Rows, Setting, Task
 from gapsweep.study.startup import importing
-from gapsweep.study.store import Rows
 
 OnBatch = Callable[[list[Task], Rows], None]
 MEASUREMENTS_PER_BATCH = 128
@@ -22,7 +19,7 @@ SOLVERS = {
 def solve(
     kind: str,
     setting: Setting,
-    populations: Mapping[float, Mapping[str, np.ndarray]],
+    populations: Populations,
     tasks: list[Task],
     device: str,
     on_batch: OnBatch,

@@ -16,12 +16,12 @@ import numpy as np
 
 from gapsweep.core import laws
 from gapsweep.core.laws import Law
+from gapsweep.core.setting import Rows
 from gapsweep.errors import InputError
 from gapsweep.files import digest, write_whole
 from gapsweep.study.data.sources import law_hash
 from gapsweep.study.work import TaskGrid
 
-Rows = dict[str, np.ndarray]
 BATCH_NAME = re.compile(r"\d+-.+-(?P<digest>[0-9a-f]{16})\.nc")
 
 

@@ -46,6 +46,11 @@ class Study:
         return any(objective_named(name).informative for name in self.config.grid.objectives)
 
     @property
+    def heads(self) -> int:
+        """The most outputs of any network that is searched for."""
+        return self.codes.heads if self.informative else 1
+
+    @property
     def samples_shown(self) -> int:
         """Enough for a row of images or for a scatter plot, where the report draws one."""
         return 16 if self.data.shape else min(256, max(16, 4096 // self.data.dim)) * self.informative

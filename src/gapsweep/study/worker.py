@@ -7,14 +7,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from gapsweep.core.setting import NUMERICS_VERSION, Task
+from gapsweep.core.setting import NUMERICS_VERSION, Rows, Task
 from gapsweep.errors import InputError
 from gapsweep.files import write_whole
 from gapsweep.study import solvers
 from gapsweep.study.devices import claim_device
 from gapsweep.study.planner import Piece
 from gapsweep.study.runs import Run
-from gapsweep.study.store import Rows, gather, load_law, save_batch
+from gapsweep.study.store import gather, load_law, save_batch
 from gapsweep.study.study import RESULTS
 from gapsweep.study.work import KINDS, Series, TaskGrid, as_tasks
 

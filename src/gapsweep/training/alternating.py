@@ -15,11 +15,11 @@ from gapsweep.core.classes import Classes
 from gapsweep.core.information import log_likelihood
 from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.networks import Generator, project_l1, shrink_l1
-from gapsweep.core.setting import Setting, Task
+from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.stand_ins import stand_in
 from gapsweep.training.batches import sample_problem, split
 from gapsweep.training.module import run_trainer
-from gapsweep.training.population import Rows, population_problem
+from gapsweep.training.population import population_problem
 
 BETAS = (0.0, 0.9)
 """The usual choice for a Wasserstein GAN. With Adam's default momentum the players circle each other."""

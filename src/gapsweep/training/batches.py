@@ -1,6 +1,6 @@
 """Fits of (8) and (9) on samples, solved a batch at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
@@ -13,13 +13,10 @@ from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.lower_bounds import Witness
 from gapsweep.core.networks import Generator
 from gapsweep.core.score import Score
-from gapsweep.core.setting import Setting, Task
-from gapsweep.training.population import Rows, as_rows, population_problem, searched_apart
+from gapsweep.core.setting import Populations, Rows, Setting, Task
+from gapsweep.training.population import as_rows, population_problem, searched_apart
 from gapsweep.training.problem import Problem, Solution
 from gapsweep.training.solver import solve
-
-Populations = Mapping[float, Mapping[str, np.ndarray]]
-"""Each λ's row from `solve_populations`."""
 
 BATCH_NUMBERS = 2**22
 """The most numbers that a batch's samples may hold on a CPU."""

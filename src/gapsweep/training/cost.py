@@ -15,6 +15,8 @@ class Model:
     k: int
     width: int
     objective: str
+    heads: int
+    """Of the auxiliary network, where there is one."""
 
     def fit_seconds(self, n: int, m: int) -> float:
         d, k = self.d, self.k
@@ -22,7 +24,7 @@ class Model:
         smooth = s1.smooth and s2.smooth
         if not objective.linear:
             base, per_point = (0.35, 0.0) if smooth and d == k == 1 else (2.5 + d / 20, 3e-5)
-            base *= 1.6 if objective.informative else 1
+            base *= 1.6 * max(1, self.heads / 4) ** 1.5 if objective.informative else 1
         elif d == k == 1 and s1 is s2 is STEP:
             base, per_point = 0.02, 2e-7
         elif d == k == 1:
@@ -53,6 +55,9 @@ class Model:
         return 0.1 + size * 1e-4
 
 
-def memory_mb(d: int, k: int, n: int, m: int) -> int:
-    """The peak of a job whose largest samples have these sizes, imports included."""
-    return 1500 + d + (n * (d + 8) + m * (k + d + 8)) // 40_000
+def memory_mb(d: int, k: int, n: int, m: int, heads: int = 1) -> int:
+    """The peak of a job whose largest samples have these sizes, imports included.
+
+    The search for each head of an auxiliary network has its own copy of the generated points.
+    """
+    return 1500 + d + (n * (d + 8) + m * (k + heads * (d + 8))) // 40_000

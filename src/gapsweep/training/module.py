@@ -11,9 +11,8 @@ import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from gapsweep.core.setting import Setting, Task
-from gapsweep.training.batches import Populations, fit_batch, split
-from gapsweep.training.population import Rows
+from gapsweep.core.setting import Populations, Rows, Setting, Task
+from gapsweep.training.batches import fit_batch, split
 
 
 class Fits(pl.LightningModule):

@@ -10,11 +10,9 @@ from gapsweep.core.classes import Classes
 from gapsweep.core.integration import population_rule
 from gapsweep.core.objectives import objective_named
 from gapsweep.core.score import Score
-from gapsweep.core.setting import Setting
+from gapsweep.core.setting import Rows, Setting
 from gapsweep.training.problem import Problem, Solution
 from gapsweep.training.solver import solve_cold
-
-Rows = dict[str, np.ndarray]
 
 
 def population_problem(setting: Setting, lam: torch.Tensor, seed: int = 0) -> Problem:

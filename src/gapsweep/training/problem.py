@@ -49,8 +49,10 @@ class Problem:
         classes, parts = self.classes, []
         size = self.noise.points.size if self.noise else noise_points(classes, thorough)
         scorer = score_linear if classes.objective.linear else score_game
-        least = 1 if classes.objective.linear else 4096  # Newton's matrices are large for any sample.
-        for rows in chunks(len(self), size * classes.d // 8 + least, self.lam.device):
+        elements = size * classes.d // 8 + 1
+        if not classes.objective.linear:  # Each generator gets Newton's matrices, and a copy of the data.
+            elements += 4096 + self.data.points.size * classes.d // 8
+        for rows in chunks(len(self), elements, self.lam.device):
             part, own_hints = self[rows], None if hints is None else hints[rows]
             noise = part.noise or uniform_noise(generator[rows], classes, thorough, seed)
             parts.append(

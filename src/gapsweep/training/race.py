@@ -95,7 +95,8 @@ class Teams:
     """Each team's own starts. The teams train as one batch, in which a problem has a row for each."""
 
     def __init__(self, arena: Arena, seed: int, numbers: range) -> None:
-        kind = CodedStarts if arena.classes.codes.columns else Starts
+        coded = arena.classes.codes.columns or arena.classes.objective.informative
+        kind = CodedStarts if coded else Starts
         self.starts = [
             kind(arena.classes, arena.start_data, arena.start_noise, np.random.default_rng([seed, team]))
             for team in numbers

@@ -22,9 +22,9 @@ class Best:
     network: Network
     value: Tensor
     gap: Tensor
-    """The Frank-Wolfe gap, by the best neuron found. A concave payoff's maximum is within it of `value`."""
+    """The Frank-Wolfe gap, by the best neuron found."""
     proved_gap: Tensor
-    """The same with an upper bound on every neuron."""
+    """The same by an upper bound on every neuron. A concave payoff's maximum is within it of `value`."""
 
 
 class Tangent:
