@@ -60,3 +60,10 @@ def test_a_ramp_s_peaks_are_in_budget_and_near_the_best(x, y, V):
     best = best_neurons(difference, RAMP, V).largest.item()
     assert neurons.abs().sum(2).max() <= V * (1 + 1e-9)
     assert 0.9 * best - 1e-12 <= difference.means(RAMP, neurons).abs().max() <= best + 1e-12
+
+
+def test_the_search_sees_every_one_of_many_coordinates():
+    x = np.zeros((2, 800))
+    x[1, -1] = 0.25
+    found = best_neurons(as_set(x, np.array([-1.0, 1.0])), RAMP, 2.0, thorough=False)
+    assert found.largest.item() == pytest.approx(0.5)

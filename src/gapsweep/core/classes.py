@@ -48,7 +48,7 @@ class Classes:
     @property
     def wide(self) -> bool:
         """Whether the outputs are too many for a working set of critics to watch them all."""
-        return self.d >= 16
+        return self.d > (64 if self.gentle and self.objective.linear else 15)
 
     @property
     def cells(self) -> int:

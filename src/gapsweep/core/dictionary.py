@@ -55,9 +55,8 @@ def covering(s: Activation, V: float, d: int, device: torch.device) -> Dictionar
 
 def nearest(neurons: Tensor) -> Tensor:
     if neurons.shape[1] > 8:  # A tree is of no use here.
-        return (
-            torch.cdist(neurons, neurons).round(decimals=6).topk(NEIGHBOURS + 1, largest=False).indices[:, 1:]
-        )
+        apart = (torch.cdist(part, neurons).round(decimals=6) for part in neurons.split(256))
+        return torch.cat([part.topk(NEIGHBOURS + 1, largest=False).indices[:, 1:] for part in apart])
     from scipy.spatial import KDTree  # slow to import
 
     return torch.from_numpy(KDTree(neurons.numpy()).query(neurons.numpy(), NEIGHBOURS + 1)[1][:, 1:])

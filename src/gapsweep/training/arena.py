@@ -81,7 +81,7 @@ class Arena(ABC):
             problem.noise.points
             if problem.noise
             else uniform_points(
-                classes, device, SOBOL_POINTS if classes.k == 2 else 1024 if classes.wide else 4096
+                classes, device, SOBOL_POINTS if classes.k == 2 else 4096 if classes.d < 16 else 1024
             )
         )
         # Starts are fitted by least squares, which needs positive weights.
