@@ -55,5 +55,5 @@ def test_a_ramp_reproduces_uniform_data_until_it_collapses():
     setting, rows = solved("ramp", 1, (0.5, 1, 2), uniform(1))
     assert [row["value"] for row in rows.values()] == pytest.approx([-0.25, -0.5, -1.5], abs=1e-6)
     levels = (np.arange(200) + 0.5) / 200
-    quantiles = Showcase(setting, rows[0.5]["hidden"][None], rows[0.5]["output"][None]).quantiles(levels)
-    assert quantiles[0, :, 0] == pytest.approx(levels, abs=5e-3)
+    quantiles = Showcase(setting, rows[0.5]["hidden"], rows[0.5]["output"]).quantiles(levels)
+    assert quantiles[:, 0] == pytest.approx(levels, abs=5e-3)

@@ -28,7 +28,7 @@ class Model:
         elif d == k == 1 and s1 is s2 is STEP:
             base, per_point = 0.02, 2e-7
         elif d == k == 1:
-            base, per_point = (0.015, 2e-8) if smooth else (0.12, 6e-7)
+            base, per_point = (0.008, 2e-8) if smooth else (0.1, 6e-7)
             base += 0.8 * (s1 is STEP and m == 0)
         elif smooth and max(d, k) == 2:
             base, per_point = 0.3, 1e-6
@@ -39,7 +39,11 @@ class Model:
     def population_seconds(self, lams: int) -> float:
         """One call of `solve_populations`."""
         fits = (60 + 30 * lams) / (
-            7 if self.d > 2 else 1 if self.d == 1 and self.objective == LINEAR.name else 3
+            (4 if self.k > 2 else 7)
+            if self.d > 2
+            else 1
+            if self.d == 1 and self.objective == LINEAR.name
+            else 3
         )
         return fits * self.fit_seconds(4096, 0)
 
@@ -60,4 +64,4 @@ def memory_mb(d: int, k: int, n: int, m: int, heads: int = 1) -> int:
 
     The search for each head of an auxiliary network has its own copy of the generated points.
     """
-    return 1500 + d + (n * (d + 8) + m * (k + heads * (d + 8))) // 40_000
+    return 1500 + d + (n * (2 * d + 7) + m * (k + heads * (d + 8))) // 40_000
