@@ -52,6 +52,14 @@ def test_the_finding_says_where_the_rate_carries_over(mixed):
     assert rate == pytest.approx(-1, abs=0.05)
 
 
+def test_an_interval_that_allows_no_decay_carries_nothing_over(mixed):
+    vague = mixed.assign(rate_n_upper=mixed.rate_n_upper.where(mixed.objective != "vanilla", 0.3))
+    assert (
+        "; it cannot be compared with that of vanilla (1)."
+        in said(vague)["objectives"].partition("For gap")[0]
+    )
+
+
 def test_the_main_findings_are_those_of_the_linear_study_alone(mixed):
     together, alone = said(mixed), said(mixed.sel(objective=["linear"]))
     assert all(together[key] == alone[key] for key in ("rate-n", "size"))

@@ -22,11 +22,13 @@ def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
     lead, rest = (bounded[bounded.objective == one.name] for one in (study.lead, other))
     shared = [axis for axis in study.axes if axis in rates and axis != "objective"]
     pairs = lead.merge(rest, on=shared, suffixes=("", "_other"))
-    if pairs.empty:
-        return OUTCOMES[2]
     overlap = (pairs.exponent_lower <= pairs.exponent_upper_other) & (
         pairs.exponent_lower_other <= pairs.exponent_upper
     )
+    # An interval that allows for no decay at all would overlap nearly anything.
+    overlap = overlap[~overlap | ((pairs.exponent_upper < 0) & (pairs.exponent_upper_other < 0))]
+    if overlap.empty:
+        return OUTCOMES[2]
     return OUTCOMES[0] if overlap.mean() > 0.5 else OUTCOMES[1]
 
 
@@ -51,8 +53,8 @@ def rates_compared(study: Study, others: list[Objective]) -> list[str]:
         for name, median in median_exponents(study).gap_n.dropna().items()
     ]
     rule = (
-        "A rate carries over if the two exponents' 95% intervals overlap in most of the settings where both "
-        "are resolved."
+        "A rate carries over if the two exponents' 95% intervals lie below 0 and overlap in most of the "
+        "settings where both are resolved."
     )
     if medians and rates.exponent_lower.isna().all():
         rule = "Comparing rates needs their intervals, for which there are too few replicates."
