@@ -58,6 +58,12 @@ def test_two_cores_start_a_second_round_of_jobs_only_for_long_work(replicates, j
     assert sum(job.rule == "train" for job, _ in plan(study, wanted(study), workers=2)) == jobs
 
 
+def test_a_long_study_ends_with_short_jobs():
+    study, _ = small(replicates=2000, n=[10**5])
+    last = [job.seconds for job, _ in plan(study, wanted(study), workers=2) if job.rule == "measure"]
+    assert max(last) < sum(last) / 10
+
+
 def test_memory_follows_the_largest_sample():
     def memory(n):
         study, _ = small(n=n)

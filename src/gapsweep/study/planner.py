@@ -15,6 +15,8 @@ START_SECONDS = {"population": 3, "train": 5, "measure": 3}
 SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
 WORTH_SPLITTING = 240
 """A worker with more training than this gets two jobs, which evens out wrong estimates."""
+LAST_JOB, MOST_LAST_ROUNDS = 30, 6
+"""Measuring jobs run last, and are short so that no worker waits long for the final one."""
 MOST_JOBS = 5_000
 HUGE_SAMPLE = 5 * 10**6
 
@@ -54,8 +56,9 @@ def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
         if series.kind == "alternating":
             adam = config.alternating
             return model.alternating_seconds(n, m, adam.steps, adam.batch_size, len(tasks))
-        once = model.fit_seconds(n, m) if series.kind == "fit" else model.measurement_seconds(max(n, m))
-        return config.effort * once
+        if series.kind == "fit":
+            return config.effort * model.fit_seconds(n, m)
+        return model.measurement_seconds(series.kind, max(n, m))
 
     starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
     each = [seconds(n, m) for n, m in tasks[starts, 1:3].astype(int).tolist()]
@@ -67,7 +70,11 @@ def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
         count = math.ceil(seconds / (60 * study.config.job_minutes))
     else:
         share = seconds / workers
-        rounds = max(1 + (rule == "train" and share > WORTH_SPLITTING), math.ceil(share / LONGEST_JOB))
+        evening = {
+            "train": 1 + (share > WORTH_SPLITTING),
+            "measure": min(MOST_LAST_ROUNDS, share // LAST_JOB),
+        }
+        rounds = int(max(evening.get(rule, 1), math.ceil(share / LONGEST_JOB)))
         count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
         count -= count % workers if count > workers else 0
     return min(count, MOST_JOBS)

@@ -26,9 +26,9 @@ class Model:
             base, per_point = (0.35, 0.0) if smooth and d == k == 1 else (2.5 + d / 20, 3e-5)
             base *= 1.6 * max(1, self.heads / 4) ** 1.5 if objective.informative else 1
         elif d == k == 1 and s1 is s2 is STEP:
-            base, per_point = 0.02, 2e-7
+            base, per_point = 0.018, 2e-7
         elif d == k == 1:
-            base, per_point = (0.008, 2e-8) if smooth else (0.1, 6e-7)
+            base, per_point = (0.009, 2e-8) if smooth else (0.09, 6e-7)
             base += 0.8 * (s1 is STEP and m == 0)
         elif smooth and max(d, k) == 2:
             base, per_point = 0.3, 1e-6
@@ -38,24 +38,25 @@ class Model:
 
     def population_seconds(self, lams: int) -> float:
         """One call of `solve_populations`."""
-        fits = (60 + 30 * lams) / (
-            (4 if self.k > 2 else 7)
-            if self.d > 2
-            else 1
-            if self.d == 1 and self.objective == LINEAR.name
-            else 3
-        )
-        return fits * self.fit_seconds(4096, 0)
+        if self.d > 2:
+            saving = 4 if self.k > 2 else 7
+        else:
+            saving = 1 if self.d == 1 and self.objective == LINEAR.name else 3
+        return (60 + 30 * lams) / saving * self.fit_seconds(4096, 0)
 
     def alternating_seconds(self, n: int, m: int, steps: int, batch_size: int, fits: int) -> float:
         """One of `fits` that share the overhead of Adam's steps, with the search that scores it."""
         step = 4e-3 / min(fits, 200) + 5e-9 * batch_size * self.width * (self.d + self.k + 16)
         return steps * step + self.fit_seconds(n, m) / 5
 
-    def measurement_seconds(self, size: int) -> float:
+    def measurement_seconds(self, kind: str, size: int) -> float:
         """One task of the audit's measurements, on a sample of this size."""
         if self.d == self.k == 1:
-            return 0.01 + size * (3e-6 if activation_pair(self.activation)[0].smooth else 1.5e-5)
+            s1 = activation_pair(self.activation)[0]
+            per_point = 2e-6 if s1.smooth else 4e-6 if s1 is STEP else 1.7e-5
+            if kind == "generator":
+                return 0.002 + size * per_point / 16
+            return 0.003 + size * per_point * (5 if kind == "noise" else 1)
         return 0.1 + size * 1e-4
 
 
