@@ -46,6 +46,12 @@ def test_a_fit_s_value_is_the_objective_at_its_weights(activation, lams, law, m)
         )
 
 
+@pytest.mark.parametrize("activation", ["tanh", "sine"])
+def test_a_steeper_activation_s_supremum_is_proved_closely_too(activation):
+    rows = fitted(*solved(activation, 2, (0.1,)), [Task(0.1, 128, 64, replicate) for replicate in range(4)])
+    assert (rows["upper"] - rows["value"]).max() < 0.005
+
+
 def gaps(activation, V, lams, lam, n, m, replicates):
     setting, populations = solved(activation, V, lams)
     rows = fitted(setting, populations, [Task(lam, n, m, replicate) for replicate in range(replicates)])

@@ -39,7 +39,8 @@ def distances(
         return Distance(value, (value + slack).clamp(max=V).maximum(value))
     p, q = for_neurons(p, s, V).expand(len(q)), for_neurons(q, s, V)
     values, uppers = [], []
-    steepness = min(16, max(1, V / 2) ** 4)  # A larger ball of steeper neurons needs more cells.
+    # A larger ball of steeper neurons needs more cells.
+    steepness = min(16, max(1, V * (2 * s.lipschitz if s.smooth and p.dim == 1 else 0.5)) ** 4)
     for rows in chunks(len(q), (p.size + q.size) * p.dim // 16 + 1, q.x.device):
         difference = for_neurons(p[rows] - q[rows], s, V)
         found = best_neurons(difference, s, V, None if hints is None else hints[rows], thorough)
