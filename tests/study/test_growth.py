@@ -68,7 +68,7 @@ def test_growing_an_axis_trains_only_the_new_fits(solver, change):
         {"n": [8], "replicates": 2},
         {"width": [8], "objective": ["linear"], "noise_dim": 1},
         {"delta": 0.1, "constants": {"C": 1}, "bounds": {"mine": {"target": "gap_n", "formula": "V"}}},
-        {"objective": " Linear ", "codes": {"sd": 0.25}, "alternating": {"steps": 5}},
+        {"objective": " Linear ", "codes": {"sd": 0.25}, "trainer": "accurate", "alternating": {"steps": 5}},
         {"device": "auto", "job_minutes": 1},
         {"data": {"distribution": "mixture", "components": [{"weight": 3, "a": 2, "b": [5]}]}},
     ],
