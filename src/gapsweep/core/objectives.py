@@ -13,6 +13,8 @@ from gapsweep.errors import InputError
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from gapsweep.core.points import Points
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -26,6 +28,10 @@ class Curve:
     def bend(self, t: Tensor) -> Tensor:
         """The second derivative, near enough to steer Newton's method."""
         return (self.slope(t + 1e-5) - self.slope(t - 1e-5)) / 2e-5
+
+    def mean(self, points: Points) -> Tensor:
+        """Σ w avg(curve(x)), as (B,)."""
+        return (self.value(points.x).mean(2) * points.w).sum(1)
 
     def mirrored(self) -> Curve:
         return Curve(lambda t: self.value(-t), lambda t: -self.slope(-t), self.lipschitz)

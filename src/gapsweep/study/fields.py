@@ -1,7 +1,7 @@
 """Building blocks of the config's models, which take values as people type them."""
 
 import unicodedata
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -57,4 +57,3 @@ OneOrMore = BeforeValidator(as_list)
 AnyCase = BeforeValidator(as_word)
 Ascending = AfterValidator(lambda values: sorted({value + 0 for value in values}))  # -0.0 + 0 is 0.0
 Distinct = AfterValidator(lambda values: list(dict.fromkeys(values)))
-Whole = Annotated[int, Numeric]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from gapsweep.core.aligned import product
+from gapsweep.core.aligned import LANES, product
 from gapsweep.core.classes import Classes
 from gapsweep.core.games.concave import FrankWolfe
 from gapsweep.core.games.payoffs import Contest, Network, curvature, features
@@ -19,8 +19,25 @@ from gapsweep.core.points import Points, preactivations, weighted_sum
 from gapsweep.training.arena import Sizes
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward
-from gapsweep.training.rewards import GameArena, GameModel, joined
+from gapsweep.training.rewards import GameArena, GameModel
 from gapsweep.training.runners import Runners
+
+
+def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
+    """Derivatives by the generator's `size` weights and then by further ones, padded to whole lanes."""
+
+    def beside(left: Tensor, right: Tensor) -> Tensor:
+        return torch.nn.functional.pad(
+            torch.cat([left[..., :size], right], 2), (0, -(size + right.shape[2]) % LANES)
+        )
+
+    assert more.root is not None
+    root = beside(more.root.new_zeros(*more.root.shape[:2], size), more.root)
+    if slopes.root is not None:
+        root = torch.cat(
+            [root, beside(slopes.root, root.new_zeros(*slopes.root.shape[:2], more.root.shape[2]))], 1
+        )
+    return Slopes(beside(slopes.jacobian, more.jacobian), beside(slopes.gradient, more.gradient), root)
 
 
 class ConcaveModel(GameModel):

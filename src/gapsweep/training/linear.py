@@ -111,6 +111,4 @@ class LinearArena(Arena):
             critics=torch.cat([runners.critics[:, : sizes.fixed], moving], 1),
             residuals=V * torch.cat([scores[:, : sizes.fixed], means], 1),
             weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
-            best=runners.current.where(value < runners.value, runners.best),
-            value=value.fmin(runners.value),
-        )
+        ).scored(value)

@@ -5,15 +5,13 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from gapsweep.core.aligned import LANES, product
-from gapsweep.core.classes import Classes
+from gapsweep.core.aligned import product
 from gapsweep.core.games.concave import FrankWolfe, with_mirrors
 from gapsweep.core.games.payoffs import Contest, features
 from gapsweep.core.information import Information
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import Points, preactivations
 from gapsweep.training.arena import Arena, Surrogate
-from gapsweep.training.descent import Slopes
 from gapsweep.training.forward import Forward
 from gapsweep.training.runners import Runners
 
@@ -23,7 +21,7 @@ class GameModel(Surrogate):
 
     def reward(self, forward: Forward) -> Tensor:
         if self.runners.auxiliary is None:
-            return (self.classes.objective.reward.value(forward.y).mean(1) * self.inputs.w).sum(1)
+            return self.classes.objective.reward.mean(Points(forward.y.mT, self.inputs.w))
         network, payoff = self.runners.auxiliary, self.information(forward)
         return payoff.value(product(network.output, features(self.s1, network.hidden, forward.y.mT)))
 
@@ -44,23 +42,6 @@ class GameModel(Surrogate):
         directions = torch.einsum("rchn,rhnd->rcnd", payoff.stiffest(u), by_output) * scale
         root = torch.cat([forward.at_points(row) for row in directions.unbind(1)], 1)
         return (payoff.slopes(u)[..., None] * by_output).sum(1), root
-
-
-def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
-    """Derivatives by the generator's `size` weights and then by further ones, padded to whole lanes."""
-
-    def beside(left: Tensor, right: Tensor) -> Tensor:
-        return torch.nn.functional.pad(
-            torch.cat([left[..., :size], right], 2), (0, -(size + right.shape[2]) % LANES)
-        )
-
-    assert more.root is not None
-    root = beside(more.root.new_zeros(*more.root.shape[:2], size), more.root)
-    if slopes.root is not None:
-        root = torch.cat(
-            [root, beside(slopes.root, root.new_zeros(*slopes.root.shape[:2], more.root.shape[2]))], 1
-        )
-    return Slopes(beside(slopes.jacobian, more.jacobian), beside(slopes.gradient, more.gradient), root)
 
 
 class GameArena(Arena):
@@ -97,20 +78,11 @@ class GameArena(Arena):
         self, runners: Runners, owner: Tensor, distance: Tensor, fine: Contest, coarse: Contest
     ) -> Runners:
         """The runners with their reward, and so their value, brought up to date."""
-        classes: Classes = self.classes
         if runners.auxiliary is None:
-            law = fine.generated
-            reward = (classes.objective.reward.value(law.x).mean(2) * law.w).sum(1)
+            reward = self.classes.objective.reward.mean(fine.generated)
         else:
-            payoffs = (
-                Information(contest.generated, classes.codes, noise.x[owner])
-                for contest, noise in ((fine, self.noise), (coarse, self.coarse))
-            )
-            found = self.auxiliary_solver.improve(next(payoffs), next(payoffs), runners.auxiliary)
+            on_fine = Information(fine.generated, self.classes.codes, self.noise.x[owner])
+            on_coarse = Information(coarse.generated, self.classes.codes, self.coarse.x[owner])
+            found = self.auxiliary_solver.improve(on_fine, on_coarse, runners.auxiliary)
             runners, reward = replace(runners, auxiliary=found.network), found.value
-        value = distance - self.lam[owner] * reward
-        return replace(
-            runners,
-            best=runners.current.where(value < runners.value, runners.best),
-            value=value.fmin(runners.value),
-        )
+        return runners.scored(distance - self.lam[owner] * reward)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -43,6 +43,11 @@ class Runners:
 
     def __getitem__(self, members: slice) -> Runners:
         return self.map(lambda part: part[:, members])
+
+    def scored(self, value: Tensor) -> Runners:
+        """With the current generators, whose objective is `value`, as the best wherever they are."""
+        best = self.current.where(value < self.value, self.best)
+        return replace(self, best=best, value=value.fmin(self.value))
 
     def leaders(self, count: int) -> Runners:
         order = self.value.argsort(dim=1, stable=True)[:, :count]

@@ -42,7 +42,7 @@ def score_game(
         auxiliary = best_auxiliary(classes, noise.points, law, thorough)
         reward, reward_gap = auxiliary.value, auxiliary.gap
     else:
-        reward, reward_gap = (objective.reward.value(law.x).mean(2) * law.w).sum(1), torch.zeros_like(lam)
+        reward, reward_gap = objective.reward.mean(law), torch.zeros_like(lam)
     return Score(
         best.value + objective.shift,
         upper + objective.shift,
