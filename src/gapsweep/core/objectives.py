@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gapsweep.core.activations import sigmoid
+from gapsweep.core.plugins import is_plugin
 from gapsweep.errors import InputError
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ OBJECTIVES = {
 
 
 def objective_named(name: str) -> Objective:
-    if ":" in str(name):
+    if is_plugin(str(name)):
         from gapsweep.core.vetting import own_objective  # needs torch
 
         return own_objective(name.strip())

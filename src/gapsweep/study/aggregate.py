@@ -34,9 +34,8 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
     arrays = best_generators(study, tables["population"], tables["fit"])
     arrays |= gaps(tables["fit"], arrays, lam)
     gap = arrays.pop("frank_wolfe_gap_population")
-    arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"]) | measurements(
-        tables
-    )
+    arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"])
+    arrays |= measurements(tables)
     if config.trainer == "alternating":
         arrays |= alternating_errors(tables["alternating"], arrays, lam)
     arrays |= {"data_mean_population": xr.DataArray(law.mean), "data_sd_population": xr.DataArray(law.sd)}
@@ -107,7 +106,7 @@ def by_objective(study: Study, fits: Table, gap: xr.DataArray, reward: xr.DataAr
     # Branch and bound needs a Lipschitz neuron, and bounds a network only through a Frank-Wolfe gap.
     searchable = [d == 1 or (d == 2 and activation_pair(name)[0] is not STEP) for name in grid.activation]
     proved = np.outer(searchable, [objective.concave for objective in objectives])
-    width = (fits.get("upper") - fits.get("value")).isel(m=slice(1, None))
+    width = (fits.get("upper") - fits.get("value")).isel(m=SAMPLE_FITS[""])
     loose = (width > LOOSE).any([dim for dim in width.dims if dim not in ("activation", "objective")])
     proved &= ~loose.transpose("activation", "objective").values
     arrays = {

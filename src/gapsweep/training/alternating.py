@@ -19,7 +19,7 @@ from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.stand_ins import stand_in
 from gapsweep.training.batches import sample_problem, split
 from gapsweep.training.module import run_trainer
-from gapsweep.training.population import population_problem
+from gapsweep.training.population import generator_rows, population_problem
 
 BETAS = (0.0, 0.9)
 """The usual choice for a Wasserstein GAN. With Adam's default momentum the players circle each other."""
@@ -149,17 +149,7 @@ def scored(setting: Setting, tasks: list[Task], generator: Generator, last_loss:
     lam, on_sample = problem.lam, problem.score(generator)
     thorough = not problem.classes.objective.linear
     on_population = population_problem(setting, lam).score(generator, thorough=thorough, work=2**11)
-    columns = {
-        "value": on_sample.value(lam),
-        "last_loss": last_loss,
-        "hidden": generator.hidden,
-        "output": generator.output,
-        "population_distance": on_population.distance,
-        "population_distance_upper": on_population.distance_upper + lam * on_population.mean_slack,
-        "population_mean": on_population.mean,
-        "mean": on_sample.mean,
-    }
-    return {name: column.cpu().numpy() for name, column in columns.items()}
+    return generator_rows(generator, on_sample, on_population, lam, last_loss=last_loss)
 
 
 def trained_together(setting: Setting, tasks: Sequence[Task]) -> Iterator[list[Task]]:

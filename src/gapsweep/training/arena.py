@@ -118,6 +118,13 @@ class Arena(ABC):
     def criticise(self, runners: Runners, owner: Tensor) -> Runners:
         """Score the current generators, and swap the least used critics for the strongest new ones."""
 
+    def kept_critics(self, runners: Runners) -> tuple[Tensor, Tensor]:
+        """The indices of the most used moving critics, and the next set's weights: fixed, fresh, kept."""
+        fixed, weights = self.sizes.fixed, runners.weights
+        used = weights[:, fixed:].abs().topk(self.sizes.fresh).indices + fixed
+        kept = weights.gather(1, used)
+        return used, torch.cat([weights[:, :fixed], torch.zeros_like(kept), kept], 1)
+
     def for_scouting(self) -> Arena:
         return self
 

@@ -19,7 +19,7 @@ from gapsweep.core.points import Points, preactivations, weighted_sum
 from gapsweep.training.arena import Sizes
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward
-from gapsweep.training.rewards import GameArena, GameModel
+from gapsweep.training.rewards import GameArena, GameModel, noise_nodes
 from gapsweep.training.runners import Runners
 
 
@@ -82,11 +82,12 @@ class ConcaveArena(GameArena):
 
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
+        nodes = noise_nodes(classes)
         if classes.d > 1:
-            return Sizes(31, 16, min(1024, 128 + 32 * classes.d), 6, 64 if classes.k == 1 else 128)
+            return Sizes(31, 16, min(1024, 128 + 32 * classes.d), 6, nodes)
         if classes.smooth:
-            return Sizes(23, 8, 32, 4, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128)
-        return Sizes(31, 16, 128, 5, 128)
+            return Sizes(23, 8, 32, 4, nodes)
+        return Sizes(31, 16, 128, 5, nodes)
 
     def prepare(self) -> None:
         super().prepare()

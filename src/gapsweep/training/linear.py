@@ -101,14 +101,13 @@ class LinearArena(Arena):
                     known.gather(1, strongest).sign(),
                 )
             fresh = polish(difference, s1, V, starts, signs, sizes.polish)
-        used = runners.weights[:, sizes.fixed :].abs().topk(sizes.fresh).indices + sizes.fixed
+        used, weights = self.kept_critics(runners)
         moving = torch.cat([fresh, pick(runners.critics, used)], 1)
         means = difference.means(s1, moving)
         value = V * torch.cat([scores, means], 1).abs().amax(1) - self.lam[owner] * law.centre().mean(1)
-        kept = runners.weights.gather(1, used)
         return replace(
             runners,
             critics=torch.cat([runners.critics[:, : sizes.fixed], moving], 1),
             residuals=V * torch.cat([scores[:, : sizes.fixed], means], 1),
-            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
+            weights=weights,
         ).scored(value)

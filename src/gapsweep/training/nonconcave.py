@@ -15,7 +15,7 @@ from gapsweep.core.search import peaks
 from gapsweep.training.arena import Sizes
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward
-from gapsweep.training.rewards import GameArena, GameModel
+from gapsweep.training.rewards import GameArena, GameModel, noise_nodes
 from gapsweep.training.runners import Runners
 
 
@@ -50,13 +50,12 @@ class NonconcaveArena(GameArena):
 
     @staticmethod
     def sizes_for(classes: Classes) -> Sizes:
+        nodes = noise_nodes(classes)
         if classes.d > 1:
-            return Sizes(64, 16, min(2048, 256 + 64 * classes.d), 12, 64 if classes.k == 1 else 128)
+            return Sizes(64, 16, min(2048, 256 + 64 * classes.d), 12, nodes)
         if classes.smooth:
-            return Sizes(
-                40, 12, 64, 12, min(64, 16 + 8 * round(classes.steepness)) if classes.k == 1 else 128
-            )
-        return Sizes(64, 16, 256, 12, 128)
+            return Sizes(40, 12, 64, 12, nodes)
+        return Sizes(64, 16, 256, 12, nodes)
 
     def prepare(self) -> None:
         super().prepare()
@@ -82,18 +81,18 @@ class NonconcaveArena(GameArena):
         scores = sets.means(s1, self.dictionary.neurons)
         index = peaks(scores.abs(), self.dictionary, sizes.fresh // 2)
         leads = self.dictionary.neurons[index]
-        used = runners.weights[:, sizes.fixed :].topk(sizes.fresh).indices + sizes.fixed
+        used, weights = self.kept_critics(runners)
         starts = around(s1, V, leads, scores.gather(1, index).sign(), leads[:, :0])
         starts = best_forms(starts, payoffs(coarse, s1, starts))
         starts = Network.cat([starts, select(networks, used[:, : sizes.fresh // 2])], 1)
         fresh = climb(fine if fine.points.size <= 1024 else coarse, s1, V, starts, sizes.polish)
         networks = Network.cat([networks[:, : sizes.fixed], fresh, select(networks, used)], 1)
-        values, kept = payoffs(fine, s1, networks), runners.weights.gather(1, used)
+        values = payoffs(fine, s1, networks)
         runners = replace(
             runners,
             networks=networks,
             critics=networks.hidden[:, :, 0],
             residuals=values - self.floor,
-            weights=torch.cat([runners.weights[:, : sizes.fixed], torch.zeros_like(kept), kept], 1),
+            weights=weights,
         )
         return self.ranked(runners, owner, values.amax(1), fine, coarse)

@@ -8,6 +8,7 @@ import torch
 
 from gapsweep.core.classes import Classes
 from gapsweep.core.integration import population_rule
+from gapsweep.core.networks import Generator
 from gapsweep.core.objectives import objective_named
 from gapsweep.core.score import Score
 from gapsweep.core.setting import Rows, Setting
@@ -52,20 +53,33 @@ def solve_together(setting: Setting, lams: Sequence[float], device: str) -> Rows
 
 
 def as_rows(solution: Solution, on_population: Score, lam: torch.Tensor, **more: torch.Tensor) -> Rows:
+    return generator_rows(
+        solution.generator,
+        solution.score,
+        on_population,
+        lam,
+        lower=solution.lower,
+        upper=solution.upper,
+        error=solution.error,
+        frank_wolfe_gap=solution.score.distance_gap,
+        population_gap=on_population.distance_gap,
+        **more,
+    )
+
+
+def generator_rows(
+    generator: Generator, own: Score, on_population: Score, lam: torch.Tensor, **more: torch.Tensor
+) -> Rows:
+    """What every trainer stores. `own` is the score on the problem that the generator was fitted to."""
     columns = {
-        "value": solution.value,
-        "lower": solution.lower,
-        "upper": solution.upper,
-        "error": solution.error,
-        "mean": solution.score.mean,
-        "frank_wolfe_gap": solution.score.distance_gap,
-        "hidden": solution.generator.hidden,
-        "output": solution.generator.output,
+        "value": own.value(lam),
+        "mean": own.mean,
+        "hidden": generator.hidden,
+        "output": generator.output,
         "population_distance": on_population.distance,
         # With room for the error of the mean, so that subtracting λ · mean bounds the objective too.
         "population_distance_upper": on_population.distance_upper + lam * on_population.mean_slack,
         "population_mean": on_population.mean,
-        "population_gap": on_population.distance_gap,
         **more,
     }
     return {name: column.cpu().numpy() for name, column in columns.items()}

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.aligned import product
+from gapsweep.core.classes import Classes
 from gapsweep.core.games.concave import FrankWolfe, with_mirrors
 from gapsweep.core.games.payoffs import Contest, features
 from gapsweep.core.information import Information
@@ -42,6 +43,15 @@ class GameModel(Surrogate):
         directions = torch.einsum("rchn,rhnd->rcnd", payoff.stiffest(u), by_output) * scale
         root = torch.cat([forward.at_points(row) for row in directions.unbind(1)], 1)
         return (payoff.slopes(u)[..., None] * by_output).sum(1), root
+
+
+def noise_nodes(classes: Classes) -> int:
+    """The noise points that every step of a non-linear objective sees."""
+    if classes.k > 1:
+        return 128
+    if classes.d > 1:
+        return 64
+    return min(64, 16 + 8 * round(classes.steepness)) if classes.smooth else 128
 
 
 class GameArena(Arena):

@@ -6,7 +6,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP, Activation
 from gapsweep.core.games.payoffs import Contest, Network, mirrored
 from gapsweep.core.networks import onto_sphere, project_l1
-from gapsweep.core.points import chunks, pick, preactivations, weighted_sum, with_ones
+from gapsweep.core.points import Points, chunks, pick, preactivations, weighted_sum, with_ones
 from gapsweep.core.search import ascend
 from gapsweep.core.stand_ins import stand_in
 
@@ -31,7 +31,7 @@ def pieces(contest: Contest, networks: Network) -> list[tuple[slice, Contest]]:
     for part in chunks(points.size, count, points.x.device):
         x, w, real = points.x[:, part], points.w[:, part], max(0, contest.real - part.start)
         for rows in chunks(len(points), count * x.shape[1], x.device):
-            found.append((rows, Contest(type(points)(x[rows], w[rows]), contest.objective, real)))
+            found.append((rows, Contest(Points(x[rows], w[rows]), contest.objective, real)))
     return found
 
 
