@@ -52,6 +52,16 @@ def test_every_sign_vector_matches_the_reference(name, n):
     assert found == pytest.approx(half + half[::-1], abs=1e-6)
 
 
+@pytest.mark.parametrize("V", [1.7, 2, 3, 8])
+def test_a_sine_s_peaks_on_narrow_ridges_are_reached(V):
+    rng = np.random.default_rng(0)
+    x, w = rng.beta(2, 5, (40, 8, 1)), rng.choice([-0.25, 0.25], (40, 8))
+    found = best_neurons(Points(torch.tensor(x), torch.tensor(w)), ACTIVATIONS["sine"], V)
+    expected = [V * reference.supremum(*pair, V, "sine") for pair in zip(x, w, strict=True)]
+    assert V * found.largest.numpy() == pytest.approx(expected, abs=1e-6)
+    assert found.neurons.abs().sum(2).max() <= V + 1e-12
+
+
 @settings(max_examples=30)
 @given(clouds(most=200), clouds(most=200, outside=True), budgets)
 def test_a_ramp_s_peaks_are_in_budget_and_near_the_best(x, y, V):

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from gapsweep.core.activations import RAMP, STEP, Activation
+from gapsweep.core.activations import RAMP, SINE, STEP, Activation
 from gapsweep.core.compression import for_neurons
 from gapsweep.core.dictionary import Dictionary, covering
 from gapsweep.core.networks import onto_sphere, project_l1
 from gapsweep.core.points import Points, both_ends, chunks, preactivations, weighted_sum, with_ones
 from gapsweep.core.ramps import ramp_on_line
+from gapsweep.core.sines import best_sine
 from gapsweep.core.stand_ins import stand_in
 from gapsweep.core.steps import step_directions_in_plane, step_on_line
 
@@ -115,6 +116,10 @@ def best_neurons(
         return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)), proved=True)
 
     points = for_neurons(points, s, V)
+    if points.dim == 1 and s is SINE:
+        highest = best_sine(points, V)
+        neurons = torch.cat([highest, -highest], 1)
+        return Extremes(neurons, points.means(s, neurons))
     neurons, means = polished_peaks(points, s, V, hints, thorough)
     if s is STEP or (s is RAMP and thorough):
         neurons, means = best_of_each_end(neurons, means, 2 if thorough else 1)
