@@ -8,7 +8,17 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from gapsweep.arguments import as_activations, as_budget, as_codes, as_count, as_objective, as_sample, in_cube
+from gapsweep.arguments import (
+    as_activations,
+    as_budget,
+    as_codes,
+    as_count,
+    as_objective,
+    as_sample,
+    as_searched,
+    in_cube,
+    lost_to_ties,
+)
 from gapsweep.audit.complexity import neuron_extremes, signed
 from gapsweep.core.classes import Classes
 from gapsweep.core.distances import distances
@@ -21,6 +31,8 @@ from gapsweep.training.problem import Problem
 from gapsweep.training.solver import solve_cold
 
 CPU = torch.device("cpu")
+MOST_PAIRS = 2**32
+"""One distance may spend minutes on the exact search for a step in the plane."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,8 @@ def distance(
         raise InputError(
             f"x has {first.shape[1]} columns and y has {second.shape[1]}; they must have the same"
         )
+    s = as_activations(activation)[0]
+    first, second = np.split(as_searched(np.vstack([first, second]), s, V), [len(first)])
     if first.shape[1] == 1:
         first = np.sort(first, axis=0)
     work, game = 2**28 if first.shape[1] == 1 else 2**22, as_objective(objective, V)
@@ -91,13 +105,8 @@ def distance(
         classes = Classes(*as_activations(activation), V, first.shape[1], 1, 1, game)
         best, upper = inner_maximum(classes, as_points(first, CPU), as_points(second, CPU), None, True, work)
         return Distance(best.value.item() + game.shift, upper.item() + game.shift)
-    found = distances(
-        Rule(as_points(first, CPU)),
-        Rule(as_points(second, CPU)),
-        as_activations(activation)[0],
-        V,
-        work=work,
-    )
+    sets = Rule(as_points(first, CPU)), Rule(as_points(second, CPU))
+    found = distances(*sets, s, V, work=work, most_pairs=MOST_PAIRS)
     return Distance(found.value.item(), found.upper.item())
 
 
@@ -110,7 +119,8 @@ def rademacher(
     The discriminators have no output bias. x has shape (n,) or (n, d). For d > 1 each supremum is the best
     that a search finds, so the value can err downwards.
     """
-    points, V, s = torch.tensor(as_sample(x, "x")), as_budget(V), as_activations(activation)[0]
+    V, s = as_budget(V), as_activations(activation)[0]
+    points = torch.tensor(as_searched(as_sample(x, "x"), s, V))
     draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))
     suprema = V * torch.cat(
         [neuron_extremes(part, s, V).abs().amax(1) for part in signed(points, draws, rng)]
@@ -146,6 +156,7 @@ def fit(
     V, sizes = as_budget(V), (data.shape[1], noise.shape[1], width)
     codes = as_codes(noise, categorical, continuous)
     classes = Classes(*as_activations(activation), V, *sizes, as_objective(objective, V), codes)
+    lost = lost_to_ties(data, classes.s1, V)
     lams = torch.tensor([float(lam)], dtype=torch.float64)
     found = solve_cold(
         Problem(classes, lams, data_rule(data, classes, CPU), noise_rule(noise, classes, CPU)), 1, seed, 2**20
@@ -155,4 +166,4 @@ def fit(
     )
     hidden, output = found.generator.hidden[0].numpy(), found.generator.output[0].numpy()
     gap, reward = found.score.distance_gap.item(), found.score.mean.item()
-    return Fit(value, lower, upper, error, hidden, output, activation, gap, reward)
+    return Fit(value, lower - lost, upper + lost, error + lost, hidden, output, activation, gap, reward)

@@ -10,7 +10,7 @@ from gapsweep.audit.complexity import best_intervals, composed_extremes, neuron_
 from gapsweep.audit.measure import measure_data, measure_generator, measure_law, measure_noise
 from gapsweep.core.activations import STEP
 from gapsweep.core.classes import Classes
-from gapsweep.core.laws import draw_data, draw_noise
+from gapsweep.core.laws import Table, draw_data, draw_noise
 from gapsweep.core.points import Points, prefix_sums
 from gapsweep.core.setting import Setting, Task
 from tests import reference
@@ -121,3 +121,23 @@ def test_the_collapse_has_its_known_constants(activation, V, distance, lower, up
     assert (row["collapse_distance"], row["collapse_sd"]) == pytest.approx((distance, sd), abs=2e-6)
     assert row["critical_lam_upper"] == pytest.approx(upper, abs=1e-5)
     assert row["critical_lam_lower"] == pytest.approx(lower, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("values", "V", "lower", "upper"),
+    [([0, 1], 1, 1, 1), ([0, 1], 0.5, 0, 0), ([0, 1], 2, 2, 2), ([0, 0, 0, 0.5, 1], 1, 2, 2)],
+)
+def test_a_step_s_critical_lambda_on_a_table(values, V, lower, upper):
+    law = Table(np.array(values, float)[:, None])
+    row = measure_law(Setting(law, 1, 0, "step", V), {}, [Task(0, 0, 0, 0)], "cpu")
+    assert row["critical_lam_exists"] == 1
+    assert (row["critical_lam_lower"][0], row["critical_lam_upper"][0]) == pytest.approx((lower, upper))
+    x, z = np.repeat(law.points, 4), np.linspace(0, 1, 4 * len(values))
+    assert gapsweep.fit(x, z, V, upper + 0.05, "step").reward == pytest.approx(V)
+    assert not lower or gapsweep.fit(x, z, V, lower - 0.05, "step").reward < 0.99 * V
+
+
+@pytest.mark.parametrize(("V", "exists"), [(0.25, 1), (0.5, 0), (1, 0)])
+def test_on_a_continuous_law_a_step_collapses_only_below_the_median(V, exists):
+    row = measure_law(setting("step", V), {}, [Task(0, 0, 0, 0)], "cpu")
+    assert (row["critical_lam_exists"], row["critical_lam_upper"]) == (exists, 0)

@@ -45,4 +45,14 @@ def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
     start = stats.beta(a, b).cdf(0.74 / 1.25) if s.kinks else 0
     nodes, weights = np.polynomial.legendre.leggauss(1000)
     exact = (1 - start) / 2 * weights @ at_level(start + (1 - start) * (nodes + 1) / 2)
-    assert 2 * abs(rule.points.means(s, neuron).item() - exact) <= rule.slack < 5e-6
+    assert 2 * abs(rule.points.means(s, neuron).item() - exact) <= rule.slack
+    assert rule.slack < (5e-4 if (name, a) == ("step", 0.3) else 5e-6)
+
+
+@pytest.mark.parametrize(("a", "b"), [(2, 5), (0.5, 0.5), (0.3, 0.3), (0.05, 0.05), (1e6, 1)])
+def test_a_step_s_slack_covers_the_mass_that_rounding_moves(a, b):
+    s, law = ACTIVATIONS["step"], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
+    rule = population_rule(law, Classes(s, s, 1.0, 1, 1, 8), torch.device("cpu"))
+    x = rule.points.x[0, ::16, 0].numpy()
+    levels = (16 * np.arange(len(x)) + 0.5) / rule.points.size
+    assert np.abs(stats.beta(a, b).cdf(x) - levels).max() <= rule.slack

@@ -72,6 +72,8 @@ def test_a_fit_that_beats_the_population_solve_gives_its_value(solver):
 @pytest.mark.parametrize(("gap", "gain"), [(0.004, 0.01), (0.02, 0)])
 def test_a_fit_must_beat_the_population_solve_by_its_frank_wolfe_gap(solver, gap, gain):
     def improve(kind, tasks, rows):
+        if kind == "population":
+            rows["lower"] -= 1
         if kind == "fit" and (0.0, 32, 4, 1) in tasks:
             row = tasks.index((0.0, 32, 4, 1))
             rows["population_distance"][row], rows["population_gap"][row] = 11.99, gap
@@ -81,6 +83,17 @@ def test_a_fit_must_beat_the_population_solve_by_its_frank_wolfe_gap(solver, gap
     assert ds.d_population.item() == pytest.approx(12 - gain)
     assert ds.frank_wolfe_gap_population.item() == pytest.approx(gap if gain else 12e-9)
     assert ds.solver_error_population.item() == pytest.approx(1e-6 + (gap if gain else 0))
+
+
+def test_a_fit_that_crosses_the_population_s_lower_limit_is_named_and_not_used(solver):
+    def flatter(kind, tasks, rows):
+        if kind == "fit" and (0.0, 32, 4, 1) in tasks:
+            rows["population_distance"][tasks.index((0.0, 32, 4, 1))] = 1.9
+
+    solver.tamper = flatter
+    ds = run_all(*small(lam=0))
+    assert (ds.d_population.item(), ds.d_population_lower.item()) == (2, 1.999)
+    assert "sample fit at lam=0, n=32, m=4, replicate=1 crosses" in ds.attrs["failures"]
 
 
 def test_narrower_generators_are_padded_with_idle_neurons(solver):

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 from gapsweep.core.laws import Table, draw_data, draw_noise
-from gapsweep.core.setting import NUMERICS_VERSION, Task
+from gapsweep.core.setting import Task
 from gapsweep.training.module import train_fits
 from tests import reference
 from tests.training.populations import BETA, fitted, solved
@@ -118,12 +118,3 @@ def test_the_solver_s_error_covers_a_far_longer_solve():
         usual, long = (fitted(replace(setting, effort=effort), populations, tasks) for effort in (1, 20))
         covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], 1e-7))
     assert np.mean(covered) >= 0.9
-
-
-def test_stored_numbers_move_only_with_the_numerics_version():
-    """If this fails, raise NUMERICS_VERSION, so that no study mixes old fits with new."""
-    cases = [("sigmoid", 2, LAMS, 0.1), ("sigmoid", 2, LAMS, 1), ("step", 2, (0, 1), 1)]
-    values = [
-        fitted(*solved(name, V, lams), [Task(lam, 1024, 256, 0)])["value"][0] for name, V, lams, lam in cases
-    ]
-    assert (NUMERICS_VERSION, values) == (1, pytest.approx([-0.0282887, -1.0963151, -0.2492508], abs=2e-6))

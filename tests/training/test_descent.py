@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from gapsweep.core.ascent import ascend
 from gapsweep.core.laws import uniform
 from gapsweep.core.networks import project_l1, shrink_l1
-from gapsweep.core.search import ascend
 from gapsweep.core.setting import Setting, Task
 from gapsweep.training.batches import sample_problem
 from gapsweep.training.budgets import Budgets, Step

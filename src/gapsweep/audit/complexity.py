@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
+from gapsweep.core.ascent import ascend
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import chebyshev, clustered, interpolation_size
 from gapsweep.core.dictionary import candidates
@@ -22,11 +23,8 @@ from gapsweep.core.points import (
     weighted_sum,
     with_ones,
 )
-from gapsweep.core.search import ascend, best_neurons
+from gapsweep.core.search import best_neurons
 from gapsweep.core.stand_ins import stand_in
-
-EXACT_PLANE_POINTS = 64
-"""In several dimensions the search's slow last stage runs on samples up to this size."""
 
 
 def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Iterator[Points]:
@@ -40,7 +38,7 @@ def signed(x: Tensor, draws: int, rng: np.random.Generator) -> Iterator[Points]:
 
 def neuron_extremes(points: Points, s: Activation, V: float) -> Tensor:
     """The largest and the smallest Σ w f over neurons f, (B, 2)."""
-    return best_neurons(points, s, V, thorough=points.size <= EXACT_PLANE_POINTS).means
+    return best_neurons(points, s, V).means
 
 
 def suprema(extremes: Tensor, points: Points, V: float) -> tuple[Tensor, Tensor, Tensor]:

@@ -22,6 +22,7 @@ from gapsweep.audit.measure_collapse import collapse_facts
 from gapsweep.core.activations import STEP
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import clustered
+from gapsweep.core.crossing import upper_limit
 from gapsweep.core.dictionary import covering
 from gapsweep.core.distances import distances
 from gapsweep.core.integration import Rule, as_points, data_rule, generated, population_rule, uniform_points
@@ -126,7 +127,7 @@ def measure_data(
     samples = [draw_data(setting.law, setting.seed, task.n, task.replicate) for task in tasks]
     rules = Rule.stack([data_rule(x, classes, device) for x in samples])
     population = population_rule(setting.law, classes, device)
-    deviation = distances(population, rules, s1, V, thorough=s1.smooth)
+    deviation = distances(population, rules, s1, V)
     sets = with_signs(samples, setting, DATA_SIGN_STREAM, tasks, device)
     plain, centred, plus = zip(*(suprema(neuron_extremes(p, s1, V), p, V) for p in sets), strict=True)
     return {
@@ -175,14 +176,16 @@ def measure_generator(
     sampled, exact = generated(best, classes, noise), generated(best, classes, None, fine=False)
     if classes.d == 1:
         sampled = Rule(Points.uniform(sampled.points.x.sort(1).values))
-    at_best = distances(sampled, exact, classes.s1, classes.V, thorough=False)
+    at_best = distances(sampled, exact, classes.s1, classes.V)
     shift = (sampled.points.centre() - exact.points.centre()).mean(1)
     found = noise_deviation(noise, classes, lam, np.random.default_rng(setting.seed))
     found = found.maximum(at_best.value - lam * shift.abs())
+    lower = (found - exact.slack - lam * exact.shift).clamp(min=0)
+    upper = upper_limit(noise_deviation_bound(noise.points, classes, lam), lower, "a noise deviation")
     return {
-        "deviation_z": found,
-        "deviation_z_lower": (found - exact.slack - lam * exact.shift).clamp(min=0),
-        "deviation_z_upper": noise_deviation_bound(noise.points, classes, lam).maximum(found),
+        "deviation_z": found.minimum(upper),  # its quadrature may overshoot
+        "deviation_z_lower": lower,
+        "deviation_z_upper": upper,
         "deviation_dg": at_best.value,
         "deviation_dg_lower": (at_best.value - exact.slack).clamp(min=0),
         "deviation_dg_upper": at_best.upper,

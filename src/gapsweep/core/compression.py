@@ -120,7 +120,8 @@ def clustered(points: Points, cells: int) -> Points:
         offsets = points.x - pick(centroids(plain, group, 2**level).x, group)
         spread = centroids(Points.uniform(offsets**2), group, 2**level).x
         along = points.x.gather(2, spread.argmax(2).gather(1, group)[..., None])[..., 0]
-        order = (2 * group + along).argsort(dim=1, stable=True)
+        along = along / along.abs().amax(1, keepdim=True).clamp(min=1)
+        order = (4 * group + along).argsort(dim=1, stable=True)
         points = Points(pick(points.x, order), pick(points.w, order))
     group = rank * cells // points.size
     merged = centroids(Points(points.x, points.w.abs()), group, cells)

@@ -8,19 +8,23 @@ from torch import Tensor
 from gapsweep.core.activations import STEP, Activation
 from gapsweep.core.branch_and_bound import ROUNDING, largest_mean
 from gapsweep.core.compression import INTERPOLATION_ERROR, for_neurons
+from gapsweep.core.crossing import upper_limit
 from gapsweep.core.integration import Rule
 from gapsweep.core.points import Points, chunks, ordered, prefix_sums
-from gapsweep.core.search import best_neurons
+from gapsweep.core.search import PLANE_PAIRS, best_neurons
 from gapsweep.core.steps import TIE
 
 STUDY_WORK = 2**15
 """Branch and bound's allowance for one of a study's many fits."""
+PREACTIVATION_ROUNDING = 1e-15
 
 
 @dataclass(frozen=True)
 class Distance:
     value: Tensor
     upper: Tensor
+    neurons: Tensor
+    """(B, 2, d+1): those of largest and smallest mean. A Kolmogorov distance needs none, and gives none."""
 
 
 def distances(
@@ -31,28 +35,33 @@ def distances(
     hints: Tensor | None = None,
     thorough: bool = True,
     work: int = STUDY_WORK,
+    most_pairs: int = PLANE_PAIRS,
 ) -> Distance:
     """One distance for each row of `second`. A one-dimensional `first` is sorted and uniform if s is step."""
     p, q, slack = first.points, second.points, first.slack + second.slack + ROUNDING
     if s is STEP and p.dim == 1:
         value = V * kolmogorov(p.x[..., 0], q)
-        return Distance(value, (value + slack).clamp(max=V).maximum(value))
+        upper = upper_limit((value + slack).clamp(max=V), value, "a distance")
+        return Distance(value, upper, q.x.new_empty(len(q), 0, 2))
     p, q = for_neurons(p, s, V).expand(len(q)), for_neurons(q, s, V)
-    values, uppers = [], []
+    values, uppers, neurons = [], [], []
     # A larger ball of steeper neurons needs more cells.
     steepness = min(16, max(1, V * (2 * s.lipschitz if s.smooth and p.dim == 1 else 0.5)) ** 4)
     for rows in chunks(len(q), (p.size + q.size) * p.dim // 16 + 1, q.x.device):
         difference = for_neurons(p[rows] - q[rows], s, V)
-        found = best_neurons(difference, s, V, None if hints is None else hints[rows], thorough)
+        found = best_neurons(difference, s, V, None if hints is None else hints[rows], thorough, most_pairs)
         value = upper = found.largest
-        if not found.proved:
-            upper = closed_form(first[rows].points, second.points[rows], s, V)
+        if not found.proved.all():
+            upper = value.where(found.proved, closed_form(first[rows].points, second.points[rows], s, V))
             if p.dim <= 2 and s is not STEP:
-                value, bound = largest_mean(difference, s, V, value, int(work * steepness))
+                value, bound, _ = largest_mean(difference, s, V, value, int(work * steepness))
                 upper = upper.minimum(bound)
+        # A preactivation's rounding error grows with its point.
+        rounding = 16 * INTERPOLATION_ERROR + PREACTIVATION_ROUNDING * V * difference.x.abs().amax((1, 2))
         values.append(V * value)
-        uppers.append(V * (upper.maximum(value) + 16 * INTERPOLATION_ERROR))
-    return Distance(torch.cat(values), torch.cat(uppers) + slack)
+        uppers.append(V * upper_limit(upper + rounding, value, "a distance"))
+        neurons.append(found.neurons)
+    return Distance(torch.cat(values), torch.cat(uppers) + slack, torch.cat(neurons))
 
 
 def kolmogorov(sorted_x: Tensor, other: Points) -> Tensor:

@@ -110,7 +110,8 @@ def population_rule(law: Law, classes: Classes, device: torch.device, seed: int 
     if classes.s1 is STEP:
         count = QUANTILES if classes.objective.linear else NETWORK_QUANTILES
         stride = QUANTILES // count
-        return Rule(Points.uniform(fine.x[:, stride // 2 :: stride]), 2 * classes.V / count, 1 / count)
+        slack = classes.V * (2 / count + law.share_merged)
+        return Rule(Points.uniform(fine.x[:, stride // 2 :: stride]), slack, 1 / count)
     cells = classes.cells
     cell = (fine.x[..., 0] * cells).long() + torch.arange(QUANTILES, device=device) * cells // QUANTILES
     slack = centroid_slack(classes) + classes.V**2 * classes.s1.lipschitz / QUANTILES

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import special
 
 DATA_STREAM, NOISE_STREAM, DATA_SIGN_STREAM, NOISE_SIGN_STREAM = range(4)
+RESOLUTION = 2.0**-40
 
 
 def snap(values: np.ndarray) -> np.ndarray:
     """Round to multiples of 2⁻⁴⁰, whose sums are exact, so that a step generator can land on a data point."""
-    return np.round(values * 2.0**40) / 2.0**40
+    return np.round(values / RESOLUTION) * RESOLUTION
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,12 @@ class BetaMixture:
         means = self.a / (self.a + self.b)
         within = (means * (1 - means) / (self.a + self.b + 1)).mean(1) / self.dim
         return float(np.sqrt(self.weights @ (within + (means.mean(1) - self.mean) ** 2)))
+
+    @property
+    def share_merged(self) -> float:
+        """The most mass that `snap` moves onto 0 or 1, where a density can be infinite."""
+        ends = (special.betainc(*shapes, RESOLUTION) for shapes in ((self.a, self.b), (self.b, self.a)))
+        return float(max((self.weights @ mass).max() for mass in ends))
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
         component = rng.choice(len(self.weights), size, p=self.weights)

@@ -73,7 +73,7 @@ def from_discriminator(classes: Classes, data: Rule, lam: Tensor, neurons: Tenso
         linear = (lam / d)[:, None].expand(-1, d)
         cube = cube_simplices(d, V, lam)
         height = height.minimum(
-            maximum(s, neurons, weights, cube, at_corner, 1e-9, HEIGHT_WORK * d**2, linear)[1]
+            maximum(s, neurons, weights, cube, at_corner, 1e-9, HEIGHT_WORK * d**2, linear).upper
         )
     return on_data - height - data.slack - V * INTERPOLATION_ERROR - ROUNDING
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 
 class Score(NamedTuple):
-    """Each field is (B,)."""
+    """Each field is (B,), but the last."""
 
     distance: Tensor
     """The inner maximum, as attained."""
@@ -23,6 +23,8 @@ class Score(NamedTuple):
     """The Frank-Wolfe gaps of the discriminator and of the auxiliary network."""
     lower: Tensor
     """What the discriminator proves of the min-max value."""
+    neurons: Tensor
+    """(B, A, d+1): the best discriminator's neurons, from which to search on a similar problem."""
 
     def value(self, lam: Tensor) -> Tensor:
         return self.distance - lam * self.mean

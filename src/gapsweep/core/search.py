@@ -3,23 +3,29 @@
 The outer layer of a discriminator is an ℓ1 ball, so its supremum is V times that of a single neuron.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from gapsweep.core.activations import RAMP, SINE, STEP, Activation
+from gapsweep.core.ascent import peaks, polish, scan
+from gapsweep.core.branch_and_bound import highest_mean
 from gapsweep.core.compression import for_neurons
-from gapsweep.core.dictionary import Dictionary, covering
-from gapsweep.core.networks import onto_sphere, project_l1
-from gapsweep.core.points import Points, both_ends, chunks, preactivations, weighted_sum, with_ones
+from gapsweep.core.dictionary import covering
+from gapsweep.core.multistart import multistart
+from gapsweep.core.networks import onto_sphere
+from gapsweep.core.points import Points, both_ends, chunks
 from gapsweep.core.ramps import ramp_on_line
 from gapsweep.core.sines import best_sine
-from gapsweep.core.stand_ins import stand_in
-from gapsweep.core.steps import step_directions_in_plane, step_on_line
+from gapsweep.core.steps import all_told_apart, step_directions_in_plane, step_on_line
 
 LINE_SEARCHES = {RAMP: ramp_on_line, STEP: step_on_line}
+NARROW = 4.0
+"""Outside the cube and past this V · Lipschitz constant · |x|, a dictionary can pass over a peak."""
+NARROW_WORK = 2**22
+PLANE_PAIRS = 2**26
+"""The exact search for a step in the plane takes seconds at this many pairs of points."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,12 @@ class Extremes:
     """(B, 2, d+1): the neuron with the largest mean, then the one with the smallest."""
     means: Tensor
     """(B, 2), attained at those neurons."""
-    proved: bool = False
-    """Whether no neuron does better."""
+    proved: Tensor
+    """(B,): whether no neuron does better."""
+
+    @staticmethod
+    def among(neurons: Tensor, means: Tensor, proved: bool = False) -> "Extremes":
+        return Extremes(*both_ends(neurons, means), means.new_full((len(means),), proved, dtype=torch.bool))
 
     @property
     def largest(self) -> Tensor:
@@ -37,107 +47,55 @@ class Extremes:
         return self.means.abs().amax(1)
 
 
-def ascend(
-    objective: Callable[[Tensor], tuple[Tensor, Tensor]],
-    project: Callable[[Tensor], Tensor],
-    start: Tensor,
-    reach: float,
-    steps: int,
-) -> tuple[Tensor, Tensor]:
-    """Projected gradient ascent with Barzilai-Borwein step sizes, on each vector along the last axis."""
-    position = start
-    value, gradient = objective(position)
-    rate = reach / gradient.norm(dim=-1, keepdim=True).clamp(min=1e-30)
-    for _ in range(steps):
-        trial = project(position.addcmul(rate, gradient))
-        trial_value, trial_gradient = objective(trial)
-        move = trial - position
-        bend = (move * (gradient - trial_gradient)).sum(-1, keepdim=True)
-        secant = torch.where(bend > 0, move.square().sum(-1, keepdim=True) / bend, torch.inf)
-        better = (trial_value > value)[..., None]
-        rate = torch.where(better, secant.minimum(8 * rate), secant.clamp(0.1 * rate, 0.5 * rate))
-        position, gradient = trial.where(better, position), trial_gradient.where(better, gradient)
-        value = trial_value.maximum(value)
-    return position, value
-
-
-def search_dtype(points: Points) -> torch.dtype:
-    """Beyond the plane nothing is proved, and single precision finds the same peaks."""
-    return points.x.dtype if points.dim <= 2 else torch.float32
-
-
-def scan(points: Points, s: Activation, dictionary: Dictionary) -> Tensor:
-    """Every neuron's mean (B, J), accurately enough to tell where to look."""
-    dtype = search_dtype(points)
-    return points.to(dtype).means(s, dictionary.neurons.to(dtype)).to(points.x.dtype)
-
-
-def polish(points: Points, s: Activation, V: float, neurons: Tensor, signs: Tensor, steps: int) -> Tensor:
-    """Raise signs · mean from each of the neurons (B, A, d+1)."""
-    guide, count = stand_in(s, V), neurons.shape[1]
-    dtype = search_dtype(points)
-    x, w = (points.x[:1] if points.reweighted else points.x).to(dtype), points.w.to(dtype)
-    x = with_ones(x).mT.contiguous().expand(len(points), -1, -1)
-
-    def objective(trial: Tensor) -> tuple[Tensor, Tensor]:
-        value, gradient, low = trial.new_zeros(trial.shape[:2]), torch.zeros_like(trial), trial.to(dtype)
-        for part in chunks(points.size, count, trial.device):
-            for rows in chunks(len(points), count * w[0, part].numel(), trial.device):
-                inputs, weights = x[rows, :, part], w[rows, part]
-                pre = preactivations(low[rows], inputs[:, :1].mT) if points.dim == 1 else low[rows] @ inputs
-                units = guide.value(pre)
-                value[rows] += weighted_sum(units, weights)
-                gradient[rows] += (guide.slope(pre, units) * weights[:, None]) @ inputs.mT
-        return signs * value, signs[..., None] * gradient
-
-    # A step ignores scale, so its stand-in must not gain by changing it.
-    project = onto_sphere if s is STEP else project_l1
-    return ascend(objective, lambda trial: project(trial, V), neurons, V / 32, steps)[0]
-
-
-def peaks(scores: Tensor, dictionary: Dictionary, count: int) -> Tensor:
-    """The indices (B, count) of the best scores that beat their neighbours, then of the best others."""
-    is_peak = scores >= scores.T.contiguous()[dictionary.neighbours.T].amax(0).T
-    spread = scores.amax(1, keepdim=True) - scores.amin(1, keepdim=True)
-    return (scores + is_peak * spread).topk(count).indices
-
-
 def best_neurons(
-    points: Points, s: Activation, V: float, hints: Tensor | None = None, thorough: bool = True
+    points: Points,
+    s: Activation,
+    V: float,
+    hints: Tensor | None = None,
+    thorough: bool = True,
+    most_pairs: int = PLANE_PAIRS,
 ) -> Extremes:
     """Search the ℓ1 ball of radius V. `hints` (B, A, d+1) are neurons worth polishing besides.
 
-    `thorough` adds the slow last stage that kinked activations need for six digits in several dimensions.
+    Without `thorough`, a search in several dimensions polishes only a few starts, and can miss.
     """
     if points.dim == 1 and s in LINE_SEARCHES:
-        return Extremes(*on_line(points, s, V), proved=True)
+        return Extremes.among(*on_line(points, s, V), proved=True)
     if points.dim == 2 and s is STEP and thorough:
-        neurons, means = along(points, s, V, step_directions_in_plane(points))
-        return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)), proved=True)
+        return step_in_plane(points, V, hints, most_pairs)
 
     points = for_neurons(points, s, V)
     if points.dim == 1 and s is SINE:
         highest = best_sine(points, V)
         neurons = torch.cat([highest, -highest], 1)
-        return Extremes(neurons, points.means(s, neurons))
-    neurons, means = polished_peaks(points, s, V, hints, thorough)
-    if s is STEP or (s is RAMP and thorough):
-        neurons, means = best_of_each_end(neurons, means, 2 if thorough else 1)
-        if s is RAMP and points.dim == 2:
-            neurons = torch.cat([neurons, compass(points, s, V)], 2)
-        turns = (24 if points.dim == 2 else 4) if thorough else 0
-        turned, turned_means = turn(points, s, V, neurons.flatten(1, 2), turns)
-        neurons = torch.cat([neurons[:, :, : means.shape[2]].flatten(1, 2), turned], 1)
-        return Extremes(*both_ends(neurons, torch.cat([means.flatten(1), turned_means], 1)))
-    return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)))
+    elif points.dim == 1:
+        neurons = with_narrow_peaks(points, s, V, polished_peaks(points, s, V, hints))
+    else:
+        neurons = polished_peaks(points, s, V, hints)
+        if thorough:
+            known = torch.cat([neurons.flatten(1, 2), *([] if hints is None else [hints])], 1)
+            neurons = multistart(points, s, V, known)
+        if s is STEP or (s is RAMP and thorough):
+            neurons = sharpened(points, s, V, neurons, thorough)
+    neurons = neurons.reshape(len(points), -1, points.dim + 1)
+    return Extremes.among(neurons, points.means(s, neurons))
 
 
-def polished_peaks(
-    points: Points, s: Activation, V: float, hints: Tensor | None, thorough: bool
-) -> tuple[Tensor, Tensor]:
-    """Local maxima then minima, (B, 2, A, d+1), from the dictionary and the hints, and their means."""
+def step_in_plane(points: Points, V: float, hints: Tensor | None, most_pairs: int) -> Extremes:
+    directions, searched = step_directions_in_plane(points, most_pairs)
+    if not searched.all():
+        rest = points[~searched]
+        starts = polished_peaks(rest, STEP, V, None if hints is None else hints[~searched])
+        found = sharpened(rest, STEP, V, starts, True).flatten(1, 2)
+        directions[~searched] = both_ends(found, rest.means(STEP, found))[0][..., :-1] + 1e-300
+    neurons, means = along(points, STEP, V, directions)
+    return Extremes(*both_ends(neurons.flatten(1, 2), means.flatten(1)), searched & all_told_apart(points))
+
+
+def polished_peaks(points: Points, s: Activation, V: float, hints: Tensor | None) -> Tensor:
+    """Local maxima then minima, (B, 2, A, d+1), from the dictionary and the hints."""
     dictionary = covering(s, V, points.dim, points.x.device)
-    count, steps = (4, 24) if points.dim == 1 or not thorough else (16, 80)
+    count, steps = 4, 24
     if points.dim == 1 and hints is None and V * s.lipschitz <= 0.5:
         count = 2  # Such flat neurons have few peaks, and only a fitted generator makes them equally high.
     scores = scan(points, s, dictionary)
@@ -157,7 +115,32 @@ def polished_peaks(
             (signs * (points.means(s, neurons) - points.means(s, starts)) > 0)[..., None], starts
         )
     neurons = neurons if len(ends) == 2 else torch.cat([neurons, -neurons], 1)
-    return neurons.unflatten(1, (2, -1)), points.means(s, neurons).unflatten(1, (2, -1))
+    return neurons.unflatten(1, (2, -1))
+
+
+def with_narrow_peaks(points: Points, s: Activation, V: float, neurons: Tensor) -> Tensor:
+    """On a line, put the peaks of branch and bound in place of the lowest of `neurons` (B, 2, A, 2)."""
+    reach = points.x.abs().amax((1, 2))
+    (rows,) = torch.where((reach > 1) & (V * s.lipschitz * reach > NARROW))
+    for end, sign in enumerate((1, -1) if len(rows) else ()):
+        sets = Points(points.x[rows], sign * points.w[rows])
+        heights = sets.means(s, neurons[rows, end])
+        if s.odd and end:
+            neurons[rows, end] = -neurons[rows, 0]
+            break
+        place = highest_mean(sets, s, V, heights.amax(1), NARROW_WORK).place[:, None]
+        neurons[rows, end, heights.argmin(1)] = polish(sets, s, V, place, place.new_ones(1), 24)[:, 0]
+    return neurons
+
+
+def sharpened(points: Points, s: Activation, V: float, neurons: Tensor, thorough: bool) -> Tensor:
+    """Kinked neurons (B, 2, A, d+1), and more: the best of them with scale and bias made exact."""
+    means = points.means(s, neurons.flatten(1, 2)).unflatten(1, (2, -1))
+    starts = neurons = best_of_each_end(neurons, means, 2 if thorough else 1)[0]
+    if thorough and points.dim == 2:
+        starts = torch.cat([neurons, compass(points, s, V)], 2)
+    turns = (24 if points.dim == 2 else 4) if thorough else 0
+    return torch.cat([neurons, turn(points, s, V, starts.flatten(1, 2), turns).unflatten(1, (2, -1))], 2)
 
 
 def best_of_each_end(neurons: Tensor, means: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -169,6 +152,8 @@ def best_of_each_end(neurons: Tensor, means: Tensor, count: int) -> tuple[Tensor
 def compass(points: Points, s: Activation, V: float) -> Tensor:
     """The best peaks (B, 2, A, 3) of an exact search along each of many directions in the plane."""
     count, keep = (32, 1) if points.size > 1024 else (128, 3) if points.size > 256 else (512, 6)
+    if s is STEP:  # Its peaks are rough at every scale.
+        count, keep = 256, 6
     angles = torch.arange(count, dtype=points.x.dtype, device=points.x.device) * (torch.pi / count)
     neurons, means = along(
         points, s, V, torch.stack([angles.cos(), angles.sin()], 1).expand(len(points), -1, -1)
@@ -198,7 +183,7 @@ def along(points: Points, s: Activation, V: float, directions: Tensor) -> tuple[
     return torch.cat([neurons[..., :1] * directions[:, :, None], neurons[..., 1:]], 3), means
 
 
-def turn(points: Points, s: Activation, V: float, neurons: Tensor, turns: int) -> tuple[Tensor, Tensor]:
+def turn(points: Points, s: Activation, V: float, neurons: Tensor, turns: int) -> Tensor:
     """Pattern search over direction, with scale and bias exact. The first half rises and the second falls."""
     count = neurons.shape[1]
     rising = torch.arange(count, device=neurons.device) < count // 2
@@ -225,4 +210,4 @@ def turn(points: Points, s: Activation, V: float, neurons: Tensor, turns: int) -
             neurons, means = trial_neurons.where(better[..., None], neurons), trial_means.where(better, means)
             moved |= better
         reach = reach * torch.where(moved, 0.8, 0.35)
-    return neurons, means
+    return neurons

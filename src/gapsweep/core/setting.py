@@ -12,7 +12,7 @@ import numpy as np
 if TYPE_CHECKING:
     from gapsweep.core.laws import Law
 
-NUMERICS_VERSION = 1
+NUMERICS_VERSION = 2
 """Part of every stored result's key. Raise it with any change that moves a stored number."""
 LARGEST_V = 64
 LARGEST_WIDTH = 64

@@ -16,20 +16,26 @@ def stand_in(s: Activation, V: float, sharpness: float = 60) -> Activation:
     return logistic(f"sigmoid × {sharpness / V}", sharpness / V) if s is STEP else s
 
 
-def rounded_ramp(t: Tensor) -> Tensor:
-    clipped = t.clamp(-CORNER, 1 + CORNER)
-    depth = clipped - clipped.clamp(CORNER, 1 - CORNER)
-    return clipped.addcmul_(depth, depth.abs(), value=-1 / (4 * CORNER))
+@lru_cache
+def rounded_ramp(corner: float) -> Activation:
+    """A ramp whose kinks are parabolas, each reaching `corner` to either side."""
+
+    def value(t: Tensor) -> Tensor:
+        clipped = t.clamp(-corner, 1 + corner)
+        depth = clipped - clipped.clamp(corner, 1 - corner)
+        return clipped.addcmul_(depth, depth.abs(), value=-1 / (4 * corner))
+
+    def slope(t: Tensor, _: Tensor) -> Tensor:
+        return (0.5 + corner - (t - 0.5).abs_()).div_(2 * corner).clamp_(0, 1)
+
+    return replace(RAMP, name=f"ramp rounded by {corner}", value=value, slope=slope)
 
 
-ROUNDED_RAMP = replace(
-    RAMP,
-    name="rounded ramp",
-    value=rounded_ramp,
-    slope=lambda t, s: (0.5 + CORNER - (t - 0.5).abs_()).div_(2 * CORNER).clamp_(0, 1),
-)
+def blurred(s: Activation, V: float, blur: float) -> Activation:
+    """s with its kinks or its jump spread over about `blur`, for a search that sharpens as it goes."""
+    return rounded_ramp(blur) if s is RAMP else stand_in(s, V, 4 / blur)
 
 
 def generator_stand_in(s: Activation, V: float) -> Activation:
     """A hidden layer's kinks catch on the noise points and stall the descent, so a ramp is rounded too."""
-    return ROUNDED_RAMP if s is RAMP else stand_in(s, V)
+    return rounded_ramp(CORNER) if s is RAMP else stand_in(s, V)

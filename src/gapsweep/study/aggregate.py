@@ -31,7 +31,7 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
     config, grid = study.config, study.config.grid
     tables = {kind: Table(study, kind) for kind in KINDS}
     lam = xr.DataArray(grid.lam, dims="lam")
-    arrays = best_generators(study, tables["population"], tables["fit"])
+    arrays, crossings = best_generators(study, tables["population"], tables["fit"])
     arrays |= gaps(tables["fit"], arrays, lam)
     gap = arrays.pop("frank_wolfe_gap_population")
     arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"])
@@ -50,7 +50,7 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
             "replicate": np.arange(config.replicates),
             "column": ("coordinate", study.data.columns),
         },
-        attrs=attributes(study, failures)
+        attrs=attributes(study, [*failures, *crossings])
         | {
             "cpu_seconds": sum(table.cpu_seconds for table in tables.values()),
             "rademacher_draws": max(

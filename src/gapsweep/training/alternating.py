@@ -147,7 +147,7 @@ def scored(setting: Setting, tasks: list[Task], generator: Generator, last_loss:
     """Judge generators by the accurate search, with the real activations in place of stand-ins."""
     problem = sample_problem(setting, tasks, generator.hidden.device)
     lam, on_sample = problem.lam, problem.score(generator)
-    thorough = not problem.classes.objective.linear
+    thorough = problem.classes.d > 1 or not problem.classes.objective.linear
     on_population = population_problem(setting, lam).score(generator, thorough=thorough, work=2**11)
     return generator_rows(generator, on_sample, on_population, lam, last_loss=last_loss)
 

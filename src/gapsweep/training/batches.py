@@ -81,15 +81,16 @@ def fit_batch(
 
 
 def rescore(population: Problem, solution: Solution, optimum: torch.Tensor) -> Score:
-    """Score fitted generators on the population, most carefully those that may take its optimum's place."""
+    """Score fitted generators on the population. A hasty discriminator would flatter every excess risk."""
     classes = population.classes
-    if not classes.objective.linear:  # A hasty discriminator would flatter every excess risk.
+    if classes.d > 1 or not classes.objective.linear:
         return population.score(solution.generator, solution.critics, work=2**11)
+    # On a line haste costs only the last digits of a step discriminator against a continuous generator.
     score = population.score(solution.generator, solution.critics, thorough=False, work=2**11)
-    if classes.d == 1 and (classes.s1.lipschitz < np.inf or classes.s2 is classes.s1):
+    if classes.s1.lipschitz < np.inf or classes.s2 is classes.s1:
         return score
     (rows,) = torch.where(score.value(population.lam) < optimum + 1e-3 * classes.V)
-    if len(rows) and population.worth_refining:
+    if len(rows):
         critics = None if solution.critics is None else solution.critics[rows]
         careful = population[rows].score(solution.generator[rows], critics)
         return Score(*(old.index_copy(0, rows, new) for old, new in zip(score, careful, strict=True)))

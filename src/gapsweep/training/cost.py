@@ -57,7 +57,7 @@ class Model:
             if kind == "generator":
                 return 0.002 + size * per_point / 16
             return 0.003 + size * per_point * (5 if kind == "noise" else 1)
-        return 0.1 + size * 1e-4
+        return 0.2 + size * 5e-4
 
 
 def memory_mb(d: int, k: int, n: int, m: int, heads: int = 1) -> int:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import RAMP
+from gapsweep.core.ascent import peaks, polish, scan
 from gapsweep.core.classes import Classes
 from gapsweep.core.points import pick
 from gapsweep.core.ramps import ramp_peaks
-from gapsweep.core.search import peaks, polish, scan
 from gapsweep.training.arena import Arena, Sizes, Surrogate
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gapsweep.core.ascent import peaks
 from gapsweep.core.classes import Classes
 from gapsweep.core.games.nonconcave import around, best_forms, climb, heights, payoffs, select
 from gapsweep.core.games.payoffs import Network
 from gapsweep.core.networks import Generator
 from gapsweep.core.points import weighted_sum
-from gapsweep.core.search import peaks
 from gapsweep.training.arena import Sizes
 from gapsweep.training.descent import Pass, Slopes
 from gapsweep.training.forward import Forward

@@ -32,11 +32,6 @@ class Problem:
     def __getitem__(self, rows: slice | Tensor) -> Problem:
         return Problem(self.classes, self.lam[rows], self.data[rows], self.noise and self.noise[rows])
 
-    @property
-    def worth_refining(self) -> bool:
-        """Whether the search's slow last stage gains more than integration loses."""
-        return self.noise is not None or self.classes.d == 1 or self.classes.s1.smooth
-
     def score(
         self,
         generator: Generator,
@@ -80,7 +75,9 @@ def score_linear(
     law, zero = generated(generator, classes, noise), torch.zeros_like(lam)
     found = distances(data, law, classes.s1, classes.V, hints, thorough, work)
     mean = law.points.centre().mean(1)
-    return Score(found.value, found.upper, mean, zero + law.shift, zero, zero, zero - torch.inf)
+    return Score(
+        found.value, found.upper, mean, zero + law.shift, zero, zero, zero - torch.inf, found.neurons
+    )
 
 
 @dataclass(frozen=True)

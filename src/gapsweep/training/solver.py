@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.compression import for_neurons
+from gapsweep.core.crossing import lower_limit, upper_limit
 from gapsweep.core.distances import STUDY_WORK
 from gapsweep.core.lower_bounds import Witness, best_witness, corner, from_discriminator, from_mean
 from gapsweep.core.networks import Generator, shrink_l1
@@ -42,24 +43,25 @@ def solve(
     if classes.s1 is STEP and not has_exact_stairs(problem):
         found = rerank(problem, found)
     teams = Generator(shrink_l1(found.teams.hidden, classes.V), shrink_l1(found.teams.output, classes.V))
-    score = problem.score(teams[:, 0], found.critics, problem.worth_refining, work)
+    score = problem.score(teams[:, 0], found.critics, work=work)
     value = score.value(lam)
+    critics = None if found.critics is None else torch.cat([score.neurons, found.critics], 1)
     lower = found.lower.maximum(score.lower)
     if witness is not None:
         mean = problem.data.points.centre().mean(1)
         lower = lower.maximum(from_mean(classes, mean, lam) - lam * problem.data.shift)
         lower = lower.maximum(witness.lower(classes, problem.data, lam))
-    lower = lower.minimum(value)
+    unfinished = score.distance_gap + lam * score.mean_gap
+    lower = lower_limit(lower, value, "a fit's value", unfinished)
     error = (found.doubt + (value - found.values[:, 0]).abs()).minimum(value - lower)
-    error = error + score.distance_gap + lam * score.mean_gap
-    if classes.d == 1 and not classes.objective.linear:
+    error = error + unfinished
+    if classes.d == 1 and (classes.s1 is STEP or not classes.objective.linear):
         error = error + problem.data.slack
     if problem.noise is None and not classes.scalar:
-        other_rule = problem.score(teams[:, 0], found.critics, thorough=False, work=0, seed=1)
+        other_rule = problem.score(teams[:, 0], critics, thorough=False, work=0, seed=1)
         error = error + 3 * (other_rule.value(lam) - value).abs()
-    return Solution(
-        teams, score, value, lower, score.upper(lam).maximum(value), error, found.critics, witness
-    )
+    upper = upper_limit(score.upper(lam), value, "a fit's value")
+    return Solution(teams, score, value, lower, upper, error, critics, witness)
 
 
 def solve_cold(problem: Problem, effort: float, seed: int, work: int = STUDY_WORK) -> Solution:
@@ -119,7 +121,7 @@ def collapse(problem: Problem) -> Attempt:
     difference = for_neurons(problem.data.points, classes.s1, classes.V).expand(len(lam)) - corner(
         classes, lam
     )
-    found = best_neurons(difference, classes.s1, classes.V, thorough=classes.s1.smooth)
+    found = best_neurons(difference, classes.s1, classes.V)
     which = found.means.abs().argmax(1, keepdim=True)
     critic, value = pick(found.neurons, which), classes.V * (found.largest - lam)
     lower = from_discriminator(classes, problem.data, lam, critic, found.means.gather(1, which).sign())

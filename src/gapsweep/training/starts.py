@@ -6,11 +6,11 @@ from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import padded, product, ridge_solve
+from gapsweep.core.ascent import ascend
 from gapsweep.core.classes import Classes
 from gapsweep.core.dictionary import candidates
 from gapsweep.core.networks import Generator, project_l1
 from gapsweep.core.points import Points, ordered, preactivations, with_ones
-from gapsweep.core.search import ascend
 from gapsweep.training.problem import Problem
 
 

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
+from gapsweep.core.ascent import peaks, polish
 from gapsweep.core.dictionary import Dictionary
 from gapsweep.core.games.interior_point import best_output
 from gapsweep.core.games.payoffs import Network, Payoff, features, mirrored
 from gapsweep.core.points import pick
-from gapsweep.core.search import LINE_SEARCHES, best_neurons, peaks, polish
+from gapsweep.core.search import LINE_SEARCHES, best_neurons
 
 
 @dataclass(frozen=True)

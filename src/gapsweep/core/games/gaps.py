@@ -9,6 +9,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP, Activation
 from gapsweep.core.branch_and_bound import largest_mean
 from gapsweep.core.compression import INTERPOLATION_ERROR, for_neurons
+from gapsweep.core.crossing import upper_limit
 from gapsweep.core.games.payoffs import Network, Payoff
 from gapsweep.core.search import best_neurons
 
@@ -30,7 +31,7 @@ class Best:
 class Tangent:
     def __init__(self, payoff: Payoff, s: Activation, V: float, network: Network) -> None:
         self.s, self.V, self.u = s, V, payoff.heads(s, network)
-        self.tilt = payoff.tilt(self.u)
+        self.network, self.value, self.tilt = network, payoff.value(self.u), payoff.tilt(self.u)
         self.sets = for_neurons(payoff.signed_sets(self.tilt), s, V)
         hints = network.hidden.repeat_interleave(self.u.shape[1], 0)
         thorough = self.sets.size <= (16 * FEW_POINTS if s.smooth else FEW_POINTS)
@@ -41,15 +42,18 @@ class Tangent:
         reach = self.V * largest.view(self.u.shape[:2]).maximum(self.tilt.sum(2).abs())
         return (reach - (self.tilt * self.u).sum(2)).clamp(min=0).sum(1)
 
+    def best(self, work: int) -> Best:
+        return Best(self.network, self.value, self.gap(self.found.largest), self.gap(self.upper(work)))
+
     def upper(self, work: int) -> Tensor:
         sets, largest, mass = self.sets, self.found.largest, self.tilt.abs().sum(2).flatten()
-        if self.found.proved:
+        if self.found.proved.all():
             return largest
         upper = (mass + self.tilt.sum(2).abs().flatten()) / 2
         if work and sets.dim <= 2 and self.s is not STEP:
-            bound = largest_mean(sets, self.s, self.V, largest, work)[1]
+            bound = largest_mean(sets, self.s, self.V, largest, work).upper
             upper = upper.minimum(bound + INTERPOLATION_ERROR * mass)
-        return upper.maximum(largest)
+        return upper_limit(upper, largest, "a neuron's tilted mean").where(~self.found.proved, largest)
 
 
 def close_gaps(
@@ -76,6 +80,8 @@ def close_gaps(
             break
         better = improve(rows, network[rows], missed)
         network.hidden[rows], network.output[rows] = better.hidden, better.output
-    if done or len(rows):
-        whole = Tangent(payoff, s, V, network)
-    return Best(network, payoff.value(whole.u), whole.gap(whole.found.largest), whole.gap(whole.upper(work)))
+    return with_gap(payoff, s, V, network, work) if done or len(rows) else whole.best(work)
+
+
+def with_gap(payoff: Payoff, s: Activation, V: float, network: Network, work: int) -> Best:
+    return Tangent(payoff, s, V, network).best(work)

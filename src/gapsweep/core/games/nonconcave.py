@@ -1,13 +1,14 @@
 """Discriminators for a payoff that is not concave: many small networks, each climbing to a local maximum."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP, Activation
+from gapsweep.core.ascent import ascend
 from gapsweep.core.games.payoffs import Contest, Network, mirrored
 from gapsweep.core.networks import onto_sphere, project_l1
 from gapsweep.core.points import Points, chunks, pick, preactivations, weighted_sum, with_ones
-from gapsweep.core.search import ascend
 from gapsweep.core.stand_ins import stand_in
 
 FORMS = 3
@@ -108,3 +109,35 @@ def climb(contest: Contest, s: Activation, V: float, networks: Network, steps: i
     if s is STEP:  # Its stand-in can mislead.
         return climbed.where(payoffs(contest, s, climbed) > payoffs(contest, s, networks), networks)
     return climbed
+
+
+def mixtures(neurons: Tensor, V: float, shape: tuple[int, int, int]) -> Network:
+    """Random networks (B, C) of K of these neurons, for peaks that no single neuron leads up to."""
+    (rows, count, width), rng = shape, np.random.default_rng(0)
+    used = np.arange(width + 1) < rng.integers(2, 5, (count, 1))
+    used[:, -1] = True
+    output = onto_sphere(neurons.new_tensor(rng.normal(size=used.shape) * used), V)
+    return Network(neurons[rng.integers(len(neurons), size=(count, width))], output[:, None]).expand(
+        rows, count
+    )
+
+
+def shaken(contest: Contest, s: Activation, V: float, networks: Network, rounds: int, trials: int) -> Network:
+    """Random search from each of the networks (B, C). It moves on where a kink or a plateau stops ascent."""
+    rng, value, count = np.random.default_rng(trials), payoffs(contest, s, networks), networks.hidden.shape[1]
+    first_trials = trials * torch.arange(count, device=value.device)
+
+    def moved(weights: Tensor, scale: np.ndarray) -> Tensor:
+        shape = (count * trials, *weights.shape[2:])
+        moves = scale * rng.normal(size=shape) * (rng.random((*shape[:-1], 1)) < 0.35)
+        return project_l1(weights.repeat_interleave(trials, 1) + weights.new_tensor(moves), V)
+
+    for _ in range(rounds):
+        scale = V * 10 ** rng.uniform(-3, -0.3, (count * trials, 1, 1))
+        near = Network(moved(networks.hidden, scale), moved(networks.output, scale / 2))
+        reached, best = payoffs(contest, s, near).unflatten(1, (count, trials)).max(2)
+        networks, value = (
+            select(near, first_trials + best).where(reached >= value, networks),
+            reached.maximum(value),
+        )
+    return networks

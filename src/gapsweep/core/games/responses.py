@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor
 
+from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import whole_lanes
+from gapsweep.core.ascent import peaks
 from gapsweep.core.classes import Classes
 from gapsweep.core.compression import (
     centroids,
@@ -14,12 +16,16 @@ from gapsweep.core.compression import (
 )
 from gapsweep.core.dictionary import covering, discriminating
 from gapsweep.core.games.concave import FrankWolfe, with_mirrors
-from gapsweep.core.games.gaps import FEW_POINTS, Best, close_gaps
-from gapsweep.core.games.nonconcave import around, climb, payoffs, select, towards
+from gapsweep.core.games.gaps import FEW_POINTS, Best, close_gaps, with_gap
+from gapsweep.core.games.nonconcave import around, climb, mixtures, payoffs, select, shaken, towards
 from gapsweep.core.games.payoffs import Contest, Network, Payoff
+from gapsweep.core.games.step_functions import best_step_function
 from gapsweep.core.information import Information
 from gapsweep.core.points import Points, pick
-from gapsweep.core.search import best_neurons, peaks
+from gapsweep.core.search import best_neurons
+
+MOST_MIXTURES, MIXTURE_POINTS = 1024, 2**16
+"""The random starts for a payoff that is not concave, and the most that they may be times the points."""
 
 
 def stand_in_points(points: Points, classes: Classes, cells: int) -> Points:
@@ -48,6 +54,8 @@ def best_discriminator(
     fine = Contest.between(objective, data, law)
     if objective.concave:
         return frank_wolfe(classes, fine, on(1024), on(128), 1, hints, thorough, work)
+    if classes.d == 1 and classes.s1 is STEP:
+        return with_gap(fine, classes.s1, classes.V, best_step_function(fine, classes.V), 0)
     return best_of_climbs(classes, fine, on(2048 if classes.d == 1 else 512), hints, thorough)
 
 
@@ -115,9 +123,21 @@ def best_of_climbs(
     if hints is not None:
         leads = torch.cat([leads, pick(hints, sets.means(s, hints).abs().topk(4).indices)], 1)
     networks = around(s, V, leads, sets.means(s, leads).sign(), leads[:, :4])
-    for steps, survivors in ((20, 6), (60, 1)):
+    # Where a network can saturate or has kinks, its payoff has many peaks.
+    rugged, count = thorough and not classes.gentle, min(MOST_MIXTURES, MIXTURE_POINTS // coarse.points.size)
+    if rugged:
+        pool = discriminating(s, V, classes.d, 256, fine.points.x.device).neurons
+        networks = Network.cat(
+            [networks, mixtures(pool, V, (len(leads), count, networks.hidden.shape[2]))], 1
+        )
+    for steps, survivors in ((20, max(6, count // 16 * rugged)), (60, 1)):
         networks = climb(coarse, s, V, networks, steps)
+        if rugged and survivors == 1:
+            networks = Network.cat([networks, shaken(coarse, s, V, networks, count // 8, 8)], 1)
         networks = select(networks, payoffs(fine, s, networks).topk(survivors).indices)
+    if rugged:
+        trials = Network.cat([networks, shaken(coarse, s, V, networks, count // 4, 32)], 1)
+        networks = select(trials, payoffs(fine, s, trials).argmax(1, keepdim=True))
 
     def improve(rows: Tensor, network: Network, missed: Tensor) -> Network:
         trials = towards(network, missed, V)

@@ -9,6 +9,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP
 from gapsweep.core.branch_and_bound import ROUNDING
 from gapsweep.core.classes import Classes
+from gapsweep.core.crossing import upper_limit
 from gapsweep.core.games.gaps import Best
 from gapsweep.core.games.payoffs import Contest, Network
 from gapsweep.core.games.responses import best_auxiliary, best_discriminator
@@ -51,6 +52,7 @@ def score_game(
         best.gap,
         reward_gap,
         lower_bound(classes, lam, data.points, best.network, data_slack),
+        best.network.hidden[:, :0],
     )
 
 
@@ -60,7 +62,9 @@ def inner_maximum(
     """The best discriminator found, and a proved limit on any."""
     best = best_discriminator(classes, data, law, hints, thorough, work)
     upper = best.value + best.proved_gap if classes.objective.concave else transport_bound(classes, data, law)
-    return best, upper.maximum(best.value).add(ROUNDING).clamp(max=highest(classes))
+    return best, upper_limit(
+        upper.add(ROUNDING).clamp(max=highest(classes)), best.value, "a discriminator's payoff"
+    )
 
 
 def highest(classes: Classes) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gapsweep.core import plugins
+from gapsweep.core.arrays import real_array
 from gapsweep.errors import InputError
 from gapsweep.study import limits
 from gapsweep.study.data.columns import check_column_count
@@ -31,12 +32,12 @@ def sampled_table(name: str, rows: int | None) -> np.ndarray:
 
 
 def draw(sampler: Callable[[int, np.random.Generator], object], size: int) -> np.ndarray:
-    points = np.asarray(sampler(size, np.random.default_rng(0)))
-    if points.dtype.kind not in "biuf" or points.shape[:1] != (size,) or not points.size:
+    points = real_array(sampler(size, np.random.default_rng(0)), "what it returns")
+    if points.shape[:1] != (size,) or not points.size:
         raise InputError(
-            f"asked for {size} points, it gave {points.dtype} of shape {points.shape}; "
+            f"asked for {size} points, it gave an array of shape {points.shape}; "
             "return real numbers of shape (size,) or (size, d)"
         )
     if not np.isfinite(points).all():
-        raise InputError("it gave a number that is not finite")
-    return points.astype(float)
+        raise InputError("it gave a number that is masked or not finite")
+    return points
