@@ -39,6 +39,9 @@ def share_merged(points: np.ndarray, resolution: np.ndarray | float) -> float:
     """The most by which a column's distribution function moves if values within `resolution` become one."""
     shares = [0.0]
     for column, finest in zip(points.T, np.broadcast_to(resolution, points.shape[1]), strict=True):
+        steps = np.diff(np.sort(column / 2))
+        if not ((steps > 0) & (steps <= finest / 2)).any():
+            continue
         values, index = distinct_values(column)
         counts = np.bincount(index)
         (starts,) = np.nonzero(np.r_[True, np.diff(values / 2) > finest / 2])

@@ -1,9 +1,11 @@
+import gzip
 import re
 import tempfile
 from pathlib import Path
 
 import duckdb
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +13,8 @@ from hypothesis.extra.numpy import arrays
 
 from gapsweep.errors import InputError
 from gapsweep.study import limits
+from gapsweep.study.data.fill_values import suspects
+from gapsweep.study.data.numbers import NumberColumn
 from gapsweep.study.data.options import Data
 from gapsweep.study.data.sources import load_data
 
@@ -46,6 +50,16 @@ SAME_TABLE = {
     "constant": "".join(
         f"{line},{'k' if i == 0 else 7 if i > 1 else ''}\n" for i, line in enumerate(CLEAN.splitlines())
     ),
+    "windows": CLEAN.encode("cp1252"),
+    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "aligned": "".join("{:>6}{:>9}{:>8}\n".format(*line.split(",")) for line in CLEAN.splitlines()),
+    "comments": '# Heights, in metres, "as read\n# seed 42\n#\n# ' + CLEAN.replace(",", "  ") + "# end 2\n",
+    "R": '"height" "mass"\n' + re.sub(r"(?m)^(\w+)", r'"\1"', BODY).replace(",", " "),
+    "R with tabs": "height\tmass\n7\t1.5\t1000\n3\t1.75\t5000\n9\t2.5\t2000\n4\t2\t3000\n",
+    "row names": "rownames,height,mass\n3,1.5,1000\n4,1.75,5000\n9,2.5,2000\n12,2,3000\n",
+    "filtered index": ",height,mass\n3,1.5,1000\n4,1.75,5000\n9,2.5,2000\n12,2,3000\n",
+    "versions": re.sub(r"(?m)^(Ann|Bob|Cé|Dan)", lambda name: f"1.0.{ord(name[1][0])}", CLEAN),
+    "note": CLEAN + "Source: a survey\n",
     "missing": CLEAN + "Eve,NA,9000\nFay,9.5,\n",
 }
 
@@ -83,7 +97,17 @@ def test_the_account_of_rows_and_columns(folder):
         (CLEAN.replace("Bob", "Bob, Jr"), {}, "row 3 has more fields"),
         (CLEAN + "Eve,1.5,1000\n" * 300 + "Fay,1,5,1000\n", {}, "row 306 has more fields"),
         (CLEAN.replace("Bob", '"Bob'), {}, "quote"),
-        ("x\n1,5\n2,5\n", {}, "for decimal commas, set data.separator"),
+        ("x\n1,5\n2,5\n", {}, "'1,5' could be several numbers, or one"),
+        ("1,5\n2,25\n0,75\n", {}, "set data.separator"),
+        ("1 500\n2 250\n", {}, "set data.separator"),
+        (CLEAN.replace(",5000", ""), {}, "row 3 has fewer fields"),
+        (CLEAN.replace(",1000", ""), {}, "row 2 has fewer fields"),
+        (BODY.replace(",1000", ""), {}, "row 1 has fewer fields"),
+        (CLEAN + "Eve,1.5,1000\n" * 300 + "Fay,1\n", {"columns": ["height"]}, "row 306 has fewer fields"),
+        ("site,2019\na,1.5\nb,2.5\nc,0.5\n", {}, "could be column names or data"),
+        ("site,2019,flow\na,1.5,2\nb,2.5,4\nc,0.5,3\n", {}, "could be column names or data"),
+        ("x;y\n950;1\n1.000;2\n", {}, "may mark decimals or thousands"),
+        ("0,9,3,0,1\n1,0,8,9,0\n", {"shape": [2, 2]}, "such as 'column0' or 'column4', under data.ignore"),
         ("x;y\n1,500;1\n2,250;2\n", {}, "may mark decimals or thousands"),
         ("x;y\n1,5;1\n2.5;2\n", {}, "row 2 is not a plain number"),
         ("0,1\n0.5,0.25\n0.1,0.3\n", {}, "could be column names or data"),
@@ -91,9 +115,8 @@ def test_the_account_of_rows_and_columns(folder):
         ("x,y\n1,5\n1,6\n", {"columns": ["x"]}, "column 'x' is constant"),
         ("x,y\na,5\nb,5\n", {}, "no numeric column that varies: 'x' is not numeric; 'y' is constant"),
         ("x,y\n1,\n2,\n,3\n,4\n", {}, "fewer than two rows"),
-        (" 1.5  2.5\n10.5 11.5\n", {}, "aligned with spaces"),
-        (CLEAN.encode("latin-1"), {}, "save it as UTF-8"),
-        (CLEAN.encode("utf-16"), {}, "save it as UTF-8"),
+        (b"x\n\x81\x8d\x90\n1\n", {}, "save it as UTF-8"),
+        (CLEAN.encode("latin-1"), {"encoding": "utf-8"}, "cannot be read"),
         ("1," * limits.DATA_DIM + "1\n", {}, "4,097 columns and the limit is 4,096"),
     ],
     ids=lambda value: str(value)[:30],
@@ -110,7 +133,14 @@ def test_what_is_wrong_or_ambiguous_is_named(folder, content, options, message):
         ("x;y\n1,500;1\n2000;2\n1000;3\n", {"decimal": ".", "columns": "x"}, [[0.5], [1], [0]]),
         ("x\n1,5\n2,5\n2\n", {"separator": ";"}, [[0], [1], [0.5]]),
         ("0,1\n2,3\n4,5\n", {"header": True, "columns": 1}, [[0], [1]]),
-        ("0,1\n2,3\n4,5\n", {"header": False, "columns": 1}, [[0], [0.5], [1]]),
+        ("0,1\n2,3\n4,5\n", {"header": False, "separator": ",", "columns": 1}, [[0], [0.5], [1]]),
+        ("1,5\n2,5\n2\n", {"decimal": ","}, [[0], [1], [0.5]]),
+        ("x\n1,5\n2,5\n2\n", {}, [[0], [1], [0.5]]),
+        ("site,2019\na,1.5\nb,2.5\nc,0.5\n", {"header": True}, [[0.5], [1], [0]]),
+        (CLEAN + "Eve,-999,4000\nFay,n.d.,1\n", {"missing": [-999, "n.d."]}, POINTS),
+        ("x\n-999\n0\n1\n", {"missing": []}, [[0], [pytest.approx(0.999)], [1]]),
+        (CLEAN.replace("1.75", "?!"), {"ignore": "Height"}, [[0], [1], [0.25], [0.5]]),
+        ("0,8,4,0,9\n2,0,8,8,7\n", {"shape": [2, 2], "ignore": 4}, [[0, 1, 0.5, 0], [0.25, 0, 1, 1]]),
         (CLEAN.encode("latin-1"), {"encoding": "latin-1"}, POINTS),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}, POINTS),
     ],
@@ -127,14 +157,79 @@ def test_parquet_and_npy_hold_the_same_table(folder):
     assert load(None, "t.parquet")[1].hash == load(None, "t.npy")[1].hash == text.hash
 
 
+def test_gzip_xlsx_and_npz_hold_the_same_table(folder):
+    book, values = (
+        openpyxl.Workbook(),
+        np.loadtxt(CLEAN.splitlines(), delimiter=",", skiprows=1, usecols=(1, 2)),
+    )
+    for row in [[None, "Survey"], [], [None, "height", "mass"], *([None, *row] for row in values)]:
+        book.active.append(row)
+    book.create_sheet("other", 0).append(["Read me"])
+    book.save("t.xlsx")
+    np.savez("one.npz", values)
+    np.savez_compressed("columns.npz", height=values[:, 0], mass=values[:, 1])
+    for content, name in [
+        (gzip.compress(CLEAN.encode()), "t.csv.gz"),
+        (None, "t.xlsx"),
+        (None, "columns.npz"),
+    ]:
+        points, summary = load(content, name)
+        assert (points, summary.columns) == (POINTS, ["height", "mass"])
+    assert load(None, "one.npz")[0] == POINTS
+
+    for number in (1, 2):
+        book["other"].append([number])
+    book.save("t.xlsx")
+    np.savez("two.npz", x=values, y=np.arange(4))
+    for name, sheet in (("t.xlsx", "sheet"), ("two.npz", "x")):
+        with pytest.raises(InputError, match=r"name one under data\.sheet"):
+            load(None, name)
+        assert load(None, name, sheet=sheet)[0] == POINTS
+
+
+@pytest.mark.parametrize(
+    ("code", "times"), [(-200, 1), (-200, 40), (-999.9, 1), (9999, 2), (1e37, 1), (-73, 5)]
+)
+def test_a_fill_value_is_named_and_then_dropped(folder, code, times):
+    real = np.random.default_rng(0).gamma(2, 1.5, 200).round(1)
+    np.save("t.npy", np.r_[real, [code] * times].astype(np.float32))
+    np.savetxt("t.csv", np.r_[real, [code] * times], "%.6g", header="CO", comments="")
+    with pytest.raises(InputError, match=re.escape(f"data.missing: [{code}]")):
+        load(None)
+    for name in ("t.csv", "t.npy"):
+        points, summary = load(None, name, missing=code)
+        np.testing.assert_allclose(np.ravel(points), (real - real.min()) / np.ptp(real), atol=1e-6)
+        assert summary.rows_dropped == times
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**31), st.sampled_from(["lognormal", "standard_cauchy", "normal", "poisson"]))
+def test_ordinary_columns_are_not_suspected(seed, kind):
+    rng = np.random.default_rng(seed)
+    values = getattr(rng, kind)(size=rng.choice([5, 50, 5000])) * rng.choice([1, 100, 1e20])
+    assert suspects(values.round(2), False) == []
+
+
+def test_only_the_columns_in_use_are_read(folder, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        NumberColumn, "add", lambda *call, add=NumberColumn.add: (seen.extend(call[1]), add(*call))
+    )
+    load(CLEAN, columns="mass")
+    assert seen == ["1000", "5000", "2000", "3000"]
+
+
 def test_other_files_are_refused(folder):
     np.save("objects.npy", np.array([{}, {}]))
     with (folder / "huge.csv").open("wb") as file:
         file.truncate(limits.DATA_BYTES + 1)
     for content, name, message in [
-        (None, "objects.npy", "not an array of numbers"),
+        (None, "objects.npy", "Python objects"),
         (None, "huge.csv", "the limit is 2 GB"),
-        ("PK", "t.xlsx", "save it as CSV"),
+        ("PK", "t.xls", "save it as CSV"),
+        ("PK", "t.xlsx", "cannot be read as a .xlsx table"),
+        ("PK", "t.npz", "cannot be read as a .npz table"),
+        (gzip.compress(CLEAN.encode())[:-20], "t.csv.gz", "cannot be read as a .gz table"),
         (CLEAN, "t.parquet", "cannot be read as a table"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -170,5 +265,5 @@ def test_numbers_survive_any_separator_and_decimal_mark(values, marks):
     rows = [separator.join(repr(value).replace(".", decimal) for value in row) for row in values.tolist()]
     with tempfile.TemporaryDirectory() as folder:
         text = "\n".join([separator.join("abc"[: values.shape[1]]), *rows])
-        points, _ = load(text, f"{folder}/t.csv", decimal=decimal)
+        points, _ = load(text, f"{folder}/t.csv", decimal=decimal, missing=[])
     np.testing.assert_allclose(points, (values - values.min(0)) / np.ptp(values, axis=0), atol=1e-11)

@@ -2,14 +2,18 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gapsweep.errors import InputError
 from gapsweep.study import limits
+from gapsweep.study.data import fill_values
+from gapsweep.study.data.options import Data
 
-ROW_NUMBER_NAMES = {"", "#", "id", "index", "row", "rownames", "unnamed: 0", "__index_level_0__"}
+ROW_NAMES = {"rownames", "row.names", "row_names", "row names", "unnamed: 0", "__index_level_0__"}
+"""What R and pandas call their row labels."""
+COUNTERS = {"#", "id", "index", "row"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,7 @@ class Column:
     label: str
     """The name in the file, if any."""
     values: np.ndarray
-    """NaN where missing or unreadable."""
+    """NaN where missing or unreadable, and empty if the column was not read."""
     fault: str = ""
     """Why the column cannot be used as it stands."""
     is_text: bool = False
@@ -47,11 +51,30 @@ class Selection:
     rows_dropped: int
 
 
+def text_column(position: int, label: str, rows: int, kind: object) -> Column:
+    return Column(position, label, np.full(rows, np.nan), f"its type is {kind}; save it as numbers", True)
+
+
 def sheet_of_array(array: np.ndarray, labels: Sequence[str] = ()) -> Sheet:
-    flat = array.reshape(len(array), -1)
-    check_column_count(flat.shape[1])
-    columns = [Column(i, labels[i] if labels else "", flat[:, i].astype(float)) for i in range(flat.shape[1])]
-    return Sheet(columns, np.arange(1, len(flat) + 1), row_shape=array.shape[1:])
+    """One point a row, or a record array with a field for each column."""
+    if (
+        not array.ndim
+        or not array.size
+        or not (array.dtype.kind in "biuf" or (array.dtype.names and array.ndim == 1))
+    ):
+        raise InputError(f"it holds {array.dtype} of shape {array.shape}; save real numbers, one point a row")
+    labels = array.dtype.names or labels
+    parts = (
+        [array[name] for name in array.dtype.names] if array.dtype.names else array.reshape(len(array), -1).T
+    )
+    check_column_count(len(parts))
+    columns = [
+        Column(i, label, np.array(part, float))
+        if part.dtype.kind in "biuf" and part.ndim == 1
+        else text_column(i, label, len(part), part.dtype)
+        for i, (label, part) in enumerate(zip(labels or [""] * len(parts), parts, strict=True))
+    ]
+    return Sheet(columns, np.arange(1, len(array) + 1), row_shape=array.shape[1:])
 
 
 def check_column_count(count: int) -> None:
@@ -68,14 +91,24 @@ def listed(names: Sequence[str]) -> str:
 
 
 def find_column(columns: list[Column], wanted: str) -> Column:
-    matches = [c for c in columns if c.name == wanted] or [
-        c for c in columns if plain(c.name) in (plain(wanted), f"column{wanted}")
-    ]
+    """By its name, then in any letter case, then by its position."""
+    matches = (
+        [c for c in columns if c.name == wanted]
+        or [c for c in columns if plain(c.name) == plain(wanted)]
+        or [c for c in columns if plain(wanted) in (str(c.position), f"column{c.position}")]
+    )
     if len(matches) > 1:
         raise InputError(f"{len(matches)} columns are named {wanted!r}; rename all but one")
     if not matches:
         raise InputError(f"it has no column {wanted!r}; choose from {listed([c.name for c in columns])}")
     return matches[0]
+
+
+def wanted_positions(columns: list[Column], options: Data) -> list[int]:
+    """The columns that have to be read."""
+    ignored = {find_column(columns, name) for name in options.ignore or ()}
+    named = dict.fromkeys(find_column(columns, name) for name in options.columns or ())
+    return [column.position for column in named or columns if column not in ignored]
 
 
 def reason_to_skip(column: Column) -> str:
@@ -84,12 +117,43 @@ def reason_to_skip(column: Column) -> str:
         return "not numeric"
     if column.fault:
         return ""
-    if np.isnan(column.values).all():
+    values, label = column.values, plain(column.label)
+    if np.isnan(values).all():
         return "empty"
-    counts_rows = (
-        len(column.values) > 2 and column.values[0] in (0, 1) and (np.diff(column.values) == 1).all()
+    distinct_whole = label in ROW_NAMES | COUNTERS and len(
+        np.unique(values[values == np.trunc(values)])
+    ) == len(values)
+    counts_rows = not label and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return (
+        "row numbers"
+        if len(values) > 2 * (label not in ROW_NAMES) and (distinct_whole or counts_rows)
+        else ""
     )
-    return "row numbers" if counts_rows and plain(column.label) in ROW_NUMBER_NAMES else ""
+
+
+def check_fill_values(columns: list[Column], options: Data, images: bool) -> None:
+    """`missing: []` says that there are none. Once any are listed, only the plainest others are suspected."""
+    if options.missing == [] or not options.file:
+        return
+    plain_only = images or options.missing is not None
+    # Pixels share a scale, so one that is nearly always black must not make a bright value look remote.
+    groups = (
+        {"the pixels": np.concatenate([c.values for c in columns])}
+        if images
+        else {f"column {c.name!r}": c.values for c in columns}
+    )
+    found = {
+        name: codes for name, values in groups.items() if (codes := fill_values.suspects(values, plain_only))
+    }
+    if found:
+        name, codes = next(iter(found.items()))
+        every = sorted({*options.missing_numbers, *(code for codes in found.values() for code in codes)})
+        listing = ", ".join([*map(fill_values.spelled, every), *map(repr, sorted(options.missing_words))])
+        raise InputError(
+            f"{fill_values.spelled(codes[0])} in {name} lies far from the other values, and may stand for "
+            f"a missing one; to drop such rows set data.missing: [{listing}], "
+            "or if every value is real, data.missing: []"
+        )
 
 
 def check_usable(column: Column, row_numbers: np.ndarray) -> None:
@@ -102,25 +166,29 @@ def check_usable(column: Column, row_numbers: np.ndarray) -> None:
         fault = "it is empty"
     else:
         return
-    raise InputError(f"column {column.name!r}: {fault}, or list other columns under data.columns")
+    raise InputError(f"column {column.name!r}: {fault}, or leave the column out with data.ignore")
 
 
 def is_constant(values: np.ndarray) -> bool:
     return not np.nanmax(values) > np.nanmin(values)
 
 
-def select(sheet: Sheet, wanted: Sequence[str] | None, images: bool) -> Selection:
+def select(sheet: Sheet, options: Data, images: bool) -> Selection:
     """The complete rows of the wanted columns, or of all that are numeric."""
     if not len(sheet.row_numbers):
         raise InputError("it has no rows of data")
-    if wanted:
-        chosen = list(dict.fromkeys(find_column(sheet.columns, name) for name in wanted))
-        dropped = {c: "not selected" for c in sheet.columns if c not in chosen}
-    else:
-        dropped = {c: reason for c in sheet.columns if (reason := reason_to_skip(c))}
-        chosen = [c for c in sheet.columns if c not in dropped]
-    for column in chosen:
-        check_usable(column, sheet.row_numbers)
+    wanted, read = options.columns, wanted_positions(sheet.columns, options)
+    dropped = dict.fromkeys(sheet.columns, "not selected" if wanted else "ignored")
+    chosen = []
+    for column in (sheet.columns[position] for position in read):
+        if not wanted and (reason := reason_to_skip(column)):
+            dropped[column] = reason
+            continue
+        del dropped[column]
+        chosen.append(replace(column, values=fill_values.without(column.values, options.missing_numbers)))
+        check_usable(chosen[-1], sheet.row_numbers)
+    if chosen:
+        check_fill_values(chosen, options, images)
 
     def without_constants(columns: list[Column], rows: np.ndarray | slice) -> list[Column]:
         constant = [] if images else [c for c in columns if is_constant(c.values[rows])]
@@ -148,9 +216,7 @@ def select(sheet: Sheet, wanted: Sequence[str] | None, images: bool) -> Selectio
     return Selection(
         points=np.stack([c.values[complete] for c in chosen], 1),
         columns=[c.name if names.count(c.name) == 1 else f"{c.name} ({c.position})" for c in chosen],
-        columns_dropped={
-            c.name: why for c, why in dropped.items() if c.label or reason_to_skip(c) != "empty"
-        },
+        columns_dropped={c.name: why for c, why in dropped.items() if c.label or why != "empty"},
         rows_dropped=int((~complete).sum()) + sheet.rows_skipped,
     )
 

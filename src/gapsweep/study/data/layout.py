@@ -1,38 +1,67 @@
-"""Where a text file's table lies: its separator, its header, and the rows that are not data."""
+"""Where a table lies among a file's first rows: its separator, its header, and its first row of data."""
 
+import csv
 import re
-from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from statistics import multimode
+from typing import Any
 
 from gapsweep.errors import InputError
 from gapsweep.study.data.numbers import is_number, is_word
 
-HEAD_ROWS = 200
-SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
-SPACED_NUMBERS = re.compile(rb"^(?!#).*\d +[-+]?\.?\d")
+DELIMITERS = "\t;|,"
+ROW_NAMES = "row.names"
 Row = Sequence[str]
 
 
-def find_fields(path: Path, separator: str | None) -> tuple[str, int]:
-    """The separator that most lines hold equally often, and the most fields that it gives an early line.
+@dataclass(frozen=True)
+class Layout:
+    labels: list[str]
+    """One for each column, and empty without a header."""
+    first: int
+    """The index of the first row of data."""
+    units: int = 0
+    """Rows between the header and the data."""
 
-    DuckDB's own guess splits "0,5;1,5" at the commas, and skips rows of data beneath a title.
-    """
-    with path.open("rb") as file:
-        lines = re.sub(rb'"[^"]*"', b"", file.read(2**20)).splitlines()[:HEAD_ROWS]
 
-    def agreement(mark: str) -> int:
-        counts = Counter(line.strip(b" ").count(mark.encode()) for line in lines)
-        return max((times for count, times in counts.items() if count), default=0)
+def split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    if not separator:
-        separator = max("\t;|,", key=agreement)
-        if not agreement(separator) and sum(bool(SPACED_NUMBERS.search(line)) for line in lines) > 1:
-            separator = " "
-    if separator == " " and any(b"  " in b" " + line.rstrip() for line in lines):
-        raise InputError("its columns are aligned with spaces; save it with commas or tabs between them")
-    return separator, 1 + max((line.count(separator.encode()) for line in lines), default=0)
+
+def find_separator(lines: Sequence[str], decimal: str | None, header: bool | None) -> str:
+    """The one under which the most digits fall into numbers. Spaces count only if no other parts the rows."""
+    rows = {mark: list(split(lines, mark)) for mark in (*DELIMITERS, " ") if mark != decimal}
+    data = {mark: [row for row in rows[mark] if any(map(is_number, row))] for mark in rows}
+    digits = {mark: sum(map(str.isdigit, "".join(filter(is_number, chain(*data[mark]))))) for mark in rows}
+    parted = {mark: sum(len(row) > 1 for row in data[mark]) for mark in rows}
+    best = max((mark for mark in DELIMITERS if mark in rows), key=digits.__getitem__)
+    if digits[" "] > digits[best] and parted[" "] > max(2 * parted[best], len(data[" "]) / 2):
+        return " "
+    rival = next(
+        (mark for mark in ", " if mark in rows and parted[mark] and digits[mark] == digits[best]), ""
+    )
+    if parted[best] or not rival:
+        return best if digits[best] else max(DELIMITERS, key="".join(lines).count)
+    # Each line is one number, and also several whole ones. Only a header can tell.
+    first = data[rival][0]
+    above = [row for row in rows[rival][: rows[rival].index(first)] if row] or [first] * bool(header)
+    if above and len(above[-1]) == len(first) > 1:
+        return rival
+    if above and parted[rival] < len(data[rival]):
+        return best
+    raise InputError(
+        f"a line such as {rival.join(max(data[rival], key=len))[:40]!r} could be several numbers, or one "
+        f'with a decimal or thousands mark; set data.separator to "{rival}" for several, or ";" for one'
+    )
+
+
+def extent(row: Row) -> int:
+    """The fields up to the last that is filled."""
+    return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
 
 
 def filled(row: Row) -> int:
@@ -44,56 +73,66 @@ def is_label(row: Row) -> bool:
     return any(map(is_word, row)) and not any(re.search(r"^#.+|(?<![\w^/-])\d(?!/)", cell) for cell in row)
 
 
-def find_header(head: list[Row], declared: bool | None) -> tuple[int | None, int]:
-    """The index of the header, if any, and of the first row of data. Titles and units come before that."""
-    width = max(map(filled, head))
+def find_layout(head: list[Row], declared: bool | None, comment: Row) -> Layout:
+    """`declared` is the config's word on a header. Without one, the last `comment` may name the columns."""
+    width = max(multimode(len(row) for row in head if any(map(is_number, row))), default=len(head[0]))
+    columns = list(zip(*(row for row in head if len(row) == width), strict=True))
     numeric = [
-        i
-        for i, cells in enumerate(zip(*head, strict=True))
-        if any(map(is_number, cells)) and sum(map(is_number, cells)) >= sum(map(is_word, cells[3:]))
+        i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_word, cells[3:]))
     ]
 
-    def is_data(row: Row) -> bool:
-        numbers = sum(is_number(row[i]) for i in numeric)
-        return numbers > 0 and numbers >= sum(is_word(row[i]) for i in numeric)
+    def count(kind: Callable[[str], bool], row: Row) -> int:
+        return sum(kind(row[i]) for i in numeric if i < len(row))
 
-    wide = [i for i, row in enumerate(head) if 2 * filled(row) > width]
-    first = next((i for i in wide if is_data(head[i])), None)
+    def is_data(row: Row) -> bool:
+        return len(row) >= width and count(is_number, row) >= max(1, count(is_word, row))
+
+    first = next((i for i, row in enumerate(head) if is_data(row)), None)
     if first is None:
-        return wide[0], wide[0] + 1
-    above = [i for i in range(first) if not is_data(head[i]) and any(head[i][j] for j in numeric)]
+        return Layout(list(head[0]), 1)
+    # A title fills one cell, and R's header leaves out the column of row names.
+    above = [
+        i for i in range(first) if filled(head[i]) > 1 or (count(is_word, head[i]) and len(numeric) == 1)
+    ]
+    above = (
+        above or [i for i in range(first) if len(head[i]) == width - 1 and has_row_names(head[first:])][-1:]
+    )
+    above = [i for i in above if declared or count(is_number, head[i]) < max(1, count(is_word, head[i]))]
     if above and declared is not False:
-        if width == 1:  # a lone name looks like a title, but stands last
-            header = max((i for i in above if is_label(head[i])), default=above[0])
-        else:
-            header = max(above, key=lambda i: filled(head[i]))
-        return header, next(
-            i for i in range(header + 1, first + 1) if i not in above or not is_label(head[i])
+        names = [i for i in above if is_label(head[i])] or above[:1]
+        header = (
+            names[-1] if width == 1 else max(above, key=lambda i: (len(head[i]) <= width, filled(head[i])))
         )
+        start = next(i for i in range(header + 1, first + 1) if i == first or not is_label(head[i]))
+        labels = list(head[header][: extent(head[header])])
+        if len(labels) + 1 == width == max(map(extent, head[start:])) and has_row_names(head[start:]):
+            labels.insert(0, ROW_NAMES)
+        return Layout([labels[0] or ROW_NAMES, *labels[1:]], start, start - header - 1)
     if declared:
-        return first, first + 1
-    if declared is None and could_be_names([head[first][i] for i in numeric if head[first][i]]):
+        return Layout(list(head[first]), first + 1)
+    if len(comment) == width and all(map(is_word, comment)):
+        return Layout(list(comment), first)
+    cells = [head[first][i] for i in numeric if head[first][i]]
+    if declared is None and (count(is_word, head[first]) or could_be_names(cells)):
         raise InputError(
             f"its first row, {', '.join(head[first][:5])}, could be column names or data; "
             "say which with data.header: true or false"
         )
-    while first and is_data(head[first - 1]):
+    while first and any(map(is_number, head[first - 1])):  # a short row, which is then named as one
         first -= 1
-    return None, first
+    return Layout([""] * width, first)
+
+
+def has_row_names(body: list[Row]) -> bool:
+    """Whether the first cells all differ, and none has decimals."""
+    names = [row[0] for row in body]
+    return len(set(names)) == len(names) and all(name.isdecimal() or is_word(name) for name in names)
 
 
 def could_be_names(cells: Row) -> bool:
-    """Whether these are positions from 0, as pandas names columns, or several years."""
+    """Whether these are positions from 0, as pandas names columns, or years."""
     if not all(cell.isdecimal() and len(cell) <= 4 for cell in cells):
         return False
     numbers = [int(cell) for cell in cells]
-    years = len(numbers) > 1 and numbers == sorted(set(numbers)) and 1800 <= numbers[0] < numbers[-1] <= 2200
+    years = numbers == sorted(set(numbers)) and numbers[0] >= 1800 and numbers[-1] <= 2200
     return years or numbers == list(range(len(numbers)))
-
-
-def is_summary(row: Row, body: list[Row]) -> bool:
-    """Whether a row near the end is labelled "Total" or the like, in a column where that is no category."""
-    return any(
-        SUMMARY.fullmatch(cell) and not any(other[i] == cell for other in body if other != row)
-        for i, cell in enumerate(row)
-    )

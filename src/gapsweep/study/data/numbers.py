@@ -2,88 +2,81 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-import duckdb
 import numpy as np
-import pandas as pd
 
-MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", ".", "–", "—", "\\n"]
-NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'’\s]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
-DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}|\d{4}\.\d\d?\.\d\d?")
-QUANTITY = re.compile(r"\(?[-+−]?[$€£¥]?\s?\d[\d.,]*\s?(?:[%$€£)-]|\s[^\d\s]{1,6}\d?)?")
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", ".", "–", "—", "\\n"}
+GROUPING = {".": ", '’", ",": ". '’"}
+"""What may stand between thousands, by the decimal mark."""
+NUMBERS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:(?:\d+|[1-9]\d?\d?(?:[{between}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|inf|infinity)"
+    )
+    for mark, between in GROUPING.items()
+}
+QUANTITY = re.compile(r"\(?[-+]?[$€£¥]?\s?\d[\d,]*\.?\d*\s?(?:[%$€£)-]|\s[^\d\s]{1,6}\d?)?")
+
+
+def tidied(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().replace("−", "-").lower()
+
+
+def marks_of(cell: str) -> list[str]:
+    """The decimal marks under which this is a number."""
+    return [mark for mark, pattern in NUMBERS.items() if pattern.fullmatch(tidied(cell))]
 
 
 def is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))) and not DATE.fullmatch(cell)
+    return bool(marks_of(cell))
 
 
 def is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING and not is_number(cell)
+    return tidied(cell) not in MISSING and not is_number(cell)
 
 
-def number_pattern(decimal: str) -> str:
-    """Numbers with this decimal mark, and perhaps the other mark or a space between thousands."""
-    grouping = "," if decimal == "." else "."
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+)"
-    return rf"[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+def evident_mark(cells: Iterable[str]) -> str | None:
+    """The one mark that some cell can only have as its decimal mark."""
+    evident = {marks[0] for marks in map(marks_of, cells) if len(marks) == 1}
+    return evident.pop() if len(evident) == 1 else None
 
 
-def decimal_marks(cells: pd.Series) -> set[str]:
-    """The marks that some cell can only have as its decimal mark."""
-    point, comma = (cells.str.fullmatch(number_pattern(mark)) for mark in ".,")
-    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+class NumberColumn:
+    """One column's cells, read a block of rows at a time. What is missing or unreadable becomes NaN."""
 
+    def __init__(self, mark: str | None, doubtful: str, missing: Iterable[str]) -> None:
+        """Without a known `mark`, a cell such as 1,234 is a fault if it has one of the `doubtful` marks."""
+        self.mark, self.doubtful = mark or ".", "" if mark else doubtful
+        self.missing = MISSING.union(map(tidied, missing))
+        self.blocks: list[np.ndarray] = []
+        self.fault, self.words, self.quantities = "", 0, 0
 
-class Cells:
-    """One column: what DuckDB read as numbers, and the text of the remaining cells that are not missing."""
+    def add(self, cells: Sequence[str], rows: Sequence[int]) -> None:
+        if self.mark == "." and "." not in self.doubtful and "_" not in "".join(cells):
+            with suppress(ValueError):  # the usual case, ten times faster
+                self.blocks.append(np.fromiter(map(float, cells), float, len(cells)))
+                return
+        self.blocks.append(np.array(list(map(self.read, cells, rows))))
 
-    def __init__(self, table: duckdb.DuckDBPyConnection, name: str) -> None:
-        cell = f"trim({name})"
-        number = f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({cell} AS DOUBLE) END"
-        unambiguous = (
-            rf"CASE WHEN NOT regexp_full_match({cell}, '[-+]?[1-9]\d?\d?\.\d\d\d') THEN {number} END"
-        )
-        has_point = table.execute(
-            f"SELECT 1 FROM cells WHERE contains({cell}, '.') AND {unambiguous} IS NOT NULL LIMIT 1"
-        ).fetchall()
-        # Unless the column shows its decimal mark, 1.234 is left as text until the file's mark is known.
-        found = table.execute(
-            f"""SELECT coalesce(number, 'nan') AS number, CASE WHEN number IS NULL THEN cell END AS text
-            FROM (SELECT {cell} AS cell, {number if has_point else unambiguous} AS number FROM cells)"""
-        ).df()
-        self.values = found["number"].to_numpy(float, copy=True)
-        text = found["text"].dropna().astype(str).str.normalize("NFKC").str.strip().str.replace("−", "-")
-        self.text = text[~text.str.lower().isin(MISSING)]
-        self.marks = decimal_marks(self.text)
-        if has_point:
-            self.marks.add(".")
+    def read(self, cell: str, row: int) -> float:
+        text = tidied(cell)
+        if text in self.missing:
+            return np.nan
+        if any(mark in text for mark in self.doubtful) and len(marks_of(text)) == 2:
+            fault = 'has a mark that may mark decimals or thousands; set data.decimal to "," or "."'
+        elif NUMBERS[self.mark].fullmatch(text):
+            return float(re.sub(f"[{GROUPING[self.mark]}]", "", text).replace(",", "."))
+        elif is_number(text):
+            fault = f"is not a plain number with the decimal mark {self.mark!r}; see data.decimal"
+        else:
+            fault = "is not a plain number; correct or clear such cells, or list the word under data.missing"
+        self.fault = self.fault or f"{cell.strip()[:60]!r} in row {row} {fault}"
+        is_quantity = is_number(text) or bool(QUANTITY.fullmatch(text))
+        self.words, self.quantities = self.words + (not is_quantity), self.quantities + is_quantity
+        return np.nan
 
-    @property
-    def is_text(self) -> bool:
-        """Whether labels outnumber quantities, which include numbers with a unit or a currency."""
-        quantities = self.text.str.fullmatch(f"{QUANTITY.pattern}|{NUMBER.pattern}", case=False)
-        quantities &= ~self.text.str.fullmatch(DATE.pattern)
-        return bool((~quantities).sum() > quantities.sum() + (~np.isnan(self.values)).sum())
-
-    def read(self, marks: set[str], row_numbers: np.ndarray) -> tuple[np.ndarray, str]:
-        """The values, and a fault or "". `marks` are the decimal marks that the file is known to use."""
-        marks = marks if len(marks) == 1 else self.marks
-        decimal = "," if marks == {","} else "."
-        unclear = self.text[self.text.str.fullmatch(r"[-+]?[1-9]\d?\d?,\d{3}")]
-        if len(unclear) and len(marks) != 1:
-            return self.values, (
-                f"{unclear.iloc[0]!r} in row {row_numbers[unclear.index[0]]} has a comma "
-                'that may mark decimals or thousands; set data.decimal to "," or "."'
-            )
-        if decimal == "," and "." in self.marks:
-            return self.values, "it has decimal points, but the file's decimal mark is a comma; use one mark"
-        readable = self.text.str.fullmatch(number_pattern(decimal))
-        if not readable.all():
-            row = readable.idxmin()
-            return self.values, (
-                f"{self.text[row][:60]!r} in row {row_numbers[row]} is not a plain number; "
-                "correct or clear such cells"
-            )
-        digits = self.text.str.replace(rf"[^-+\deE{decimal}]", "", regex=True).str.replace(",", ".")
-        self.values[self.text.index] = [float(number) for number in digits]
-        return self.values, ""
+    def finish(self) -> tuple[np.ndarray, str, bool]:
+        """The values, a fault or "", and whether words outnumber numbers, counting those with a unit."""
+        values = np.concatenate([np.empty(0), *self.blocks])
+        return values, self.fault, self.words > self.quantities + int((~np.isnan(values)).sum())

@@ -1,6 +1,7 @@
 """The config's `data` section."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from gapsweep.core.plugins import plugin_name
 from gapsweep.study import limits
+from gapsweep.study.data.numbers import tidied
 from gapsweep.study.fields import AnyCase, Numeric, OneOrMore, Section
 
 Shapes = Annotated[
@@ -15,14 +17,16 @@ Shapes = Annotated[
     Field(min_length=1, max_length=limits.DATA_DIM),
     OneOrMore,
 ]
+PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf"
 DEFAULT_BETA = {"a": 2, "b": 5}
 KEYS_OF_SOURCE = {
     "beta": {"distribution", "dim", "a", "b"},
     "uniform": {"distribution", "dim"},
     "mixture": {"distribution", "dim", "components"},
-    "dataset": {"dataset", "columns", "shape"},
-    "file": {"file", "columns", "header", "separator", "decimal", "encoding", "images", "shape"},
-    "sampler": {"sampler", "rows", "columns", "images", "shape"},
+    "dataset": {"dataset", "columns", "ignore", "shape", "public"},
+    "file": {"file", "columns", "ignore", "missing", "public", "images", "shape"}
+    | {"sheet", "header", "separator", "decimal", "encoding"},
+    "sampler": {"sampler", "rows", "columns", "ignore", "public", "images", "shape"},
 }
 
 
@@ -32,6 +36,14 @@ def known_encoding(name: str) -> str:
     except LookupError:
         raise ValueError("name an encoding such as utf-8, cp1252 or utf-16") from None
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def one_character(separator: str) -> str:
+    separator = separator.replace("\\t", "\t")
+    separator = separator.strip(" ") or separator[:1]
+    if len(separator) != 1 or separator in '"\r\n':
+        raise ValueError('use one character, such as ";", "\\t" or " "')
+    return separator
 
 
 def is_image_shape(shape: Sequence[int]) -> bool:
@@ -70,7 +82,9 @@ class Data(Section):
         None, description="A dataset bundled with scikit-learn."
     )
     file: Annotated[str, Field(min_length=1)] | None = Field(
-        None, description="A CSV, TSV, Parquet or `.npy` file, beside the config or in the working folder."
+        None,
+        description="A table as text, which may be gzipped, or as `.xlsx`, Parquet, `.npy` or `.npz`, "
+        "beside the config or in the working folder.",
     )
     sampler: Annotated[str, AfterValidator(plugin_name)] | None = Field(
         None, description="A function of your own, as `module:attribute`; see [extending.md](extending.md)."
@@ -82,18 +96,34 @@ class Data(Section):
     )
     columns: Annotated[list[str], Field(min_length=1, max_length=limits.DATA_DIM), OneOrMore] | None = Field(
         None,
-        description="The columns to use, by name; those without a name go by position, from 0. "
+        description="The columns to use, by name or by position from 0. "
         "Default: every numeric column that varies.",
     )
-    header: bool | None = Field(None, description="Whether a text file names its columns. Default: detected.")
-    separator: Annotated[str, Field(min_length=1, max_length=2)] | None = Field(
+    ignore: Annotated[list[str], Field(max_length=limits.DATA_DIM), OneOrMore] | None = Field(
+        None, description="Columns to leave out, such as a label, named in the same way."
+    )
+    missing: Annotated[list[str], Field(max_length=100), OneOrMore] | None = Field(
+        None,
+        description="Numbers or words that stand for a missing value, such as `[-999]`. "
+        "`[]` says that every value is real.",
+    )
+    public: bool | None = Field(
+        None,
+        description="Whether `sweep.nc` and the report may show single rows. "
+        "Default: false for a `file` or a `sampler`.",
+    )
+    sheet: str | None = Field(
+        None, description="The worksheet of an `.xlsx`, or the array of an `.npz`, if it has several."
+    )
+    header: bool | None = Field(None, description="Whether the table names its columns. Default: detected.")
+    separator: Annotated[str, AfterValidator(one_character)] | None = Field(
         None, description="A text file's field separator. Default: detected."
     )
     decimal: Literal[".", ","] | None = Field(
         None, description="A text file's decimal mark. Needed only where a number like `1,234` is ambiguous."
     )
     encoding: Annotated[str, AfterValidator(known_encoding)] | None = Field(
-        None, description="A text file's encoding, such as `cp1252` or `utf-16`. Default: UTF-8."
+        None, description="A text file's encoding, such as `cp1251`. Default: UTF-8, UTF-16 or Windows-1252."
     )
     images: bool | None = Field(
         None,
@@ -119,6 +149,18 @@ class Data(Section):
     def source(self) -> str:
         named = (key for key in ("dataset", "file", "sampler") if getattr(self, key))
         return self.distribution or next(named, "beta")
+
+    @property
+    def is_public(self) -> bool:
+        return not (self.file or self.sampler) if self.public is None else self.public
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        return [float(tidied(code)) for code in self.missing or () if code not in self.missing_words]
+
+    @property
+    def missing_words(self) -> set[str]:
+        return {code for code in self.missing or () if not re.fullmatch(PLAIN_NUMBER, tidied(code))}
 
     @property
     def parts(self) -> list[Component]:

@@ -1,16 +1,16 @@
 """The population that a config's `data` section describes."""
 
 import math
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from gapsweep.core.laws import BetaMixture, Law, Table
+from gapsweep.core.arrays import share_merged
+from gapsweep.core.laws import RESOLUTION, BetaMixture, Law, Table
 from gapsweep.errors import InputError
 from gapsweep.files import digest
-from gapsweep.study.data.columns import Sheet, scaled, select, sheet_of_array
+from gapsweep.study.data.columns import Sheet, listed, scaled, select, sheet_of_array
 from gapsweep.study.data.options import Data, is_image_shape
 from gapsweep.study.data.sampler import sampled_table
 from gapsweep.study.startup import importing
@@ -27,9 +27,11 @@ class Summary:
     rows_dropped: int = 0
     columns_dropped: dict[str, str] = field(default_factory=dict)
     file: str = ""
-    """The path from the working folder."""
+    """The file's name, without its folders."""
     shape: list[int] | None = None
     """That of one image."""
+    share_merged: float = 0.0
+    """The most by which rounding to the study's grid moves a coordinate's distribution function."""
 
     @property
     def dim(self) -> int:
@@ -65,7 +67,9 @@ def load_distribution(options: Data) -> tuple[Law, Summary]:
         + " + ".join(f"{w:.3g} {b}" for w, b in zip(law.weights, betas, strict=True)),
     }[options.source]
     description = f"{name} on [0, 1]{f'^{dim}' if dim > 1 else ''}."
-    return law, Summary(law_hash(law), description, [f"x{i + 1}" for i in range(dim)])
+    return law, Summary(
+        law_hash(law), description, [f"x{i + 1}" for i in range(dim)], share_merged=law.share_merged
+    )
 
 
 def locate(file: str, config_folder: Path) -> Path:
@@ -83,20 +87,20 @@ def locate(file: str, config_folder: Path) -> Path:
 def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
     file, name = "", options.file or options.dataset or options.sampler
     drawn = sampled_table(options.sampler, options.rows) if options.sampler else None
-    # DuckDB and scikit-learn are imported only by the studies that need them.
+    # The readers and scikit-learn are imported only by the studies that need them.
     try:
         if options.file:
             from gapsweep.study.data.files import read_file
 
             path = locate(options.file, config_folder)
-            file, sheet, origin = os.path.relpath(path), read_file(path, options), f"of {path.name}"
+            file, sheet, origin = path.name, read_file(path, options), f"of {path.name}"
         elif drawn is not None:
             sheet, origin = sheet_of_array(drawn), f"drawn once from {name} to be the population"
         else:
             sheet, origin = bundled(str(name)), f"of scikit-learn's {name}"
         images = bool(options.shape or sheet.row_shape[1:]) if options.images is None else options.images
-        used = select(sheet, options.columns, images)
-        shape = image_shape(options, sheet, len(used.columns)) if images else None
+        used = select(sheet, options, images)
+        shape = image_shape(options, sheet, used.columns) if images else None
         as_drawn = drawn is not None and 0 <= used.points.min() <= used.points.max() <= 1
         law = Table(used.points if as_drawn else scaled(used.points, images))
     except InputError as error:
@@ -106,16 +110,30 @@ def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
     description = (
         f"{rows:,} rows and {dim:,} column{'s' * (dim > 1)} {origin}, {scaling} and sampled with replacement."
     )
+    merged = share_merged(used.points, 2 * RESOLUTION * np.ptp(used.points / 2, None if images else 0))
     return law, Summary(
-        law_hash(law), description, used.columns, rows, used.rows_dropped, used.columns_dropped, file, shape
+        law_hash(law),
+        description,
+        used.columns,
+        rows,
+        used.rows_dropped,
+        used.columns_dropped,
+        file,
+        shape,
+        merged,
     )
 
 
-def image_shape(options: Data, sheet: Sheet, pixels: int) -> list[int] | None:
-    if options.shape and math.prod(options.shape) != pixels:
+def image_shape(options: Data, sheet: Sheet, columns: list[str]) -> list[int] | None:
+    pixels, wanted = len(columns), math.prod(options.shape or [len(columns)])
+    if wanted != pixels:
+        spare = pixels - wanted
+        remedy = "correct the shape"
+        if spare > 0:
+            ends = f"{listed(columns[:spare])} or {listed(columns[-spare:])}"
+            remedy += f", or list what is spare, such as {ends}, under data.ignore"
         raise InputError(
-            f"shape {options.shape} has {math.prod(options.shape)} values, but {pixels} columns are used; "
-            "correct the shape, or list the pixels under data.columns"
+            f"shape {options.shape} has {wanted} values, but {pixels} columns are used; {remedy}"
         )
     whole = not options.columns and is_image_shape(sheet.row_shape) and math.prod(sheet.row_shape) == pixels
     return options.shape or (list(sheet.row_shape) if whole else None)
