@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from gapsweep.core.setting import Setting, Task
+from gapsweep.study.data.copies import save_law
 from gapsweep.study.runs import Run
-from gapsweep.study.store import save_batch, save_law
+from gapsweep.study.store import save_batch
 from gapsweep.study.study import load_study
 from gapsweep.study.variables import COMPLEXITIES
 from gapsweep.study.work import KINDS, TaskGrid, series_of

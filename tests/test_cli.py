@@ -8,6 +8,8 @@ import snakemake.cli
 
 from gapsweep.cli import main
 from gapsweep.study.launch import CONFIG_VARIABLE
+from gapsweep.study.study import load_study
+from tests.study.stand_in import planned_run
 
 
 def test_init_writes_a_valid_study_and_overwrites_nothing(folder, capsys):
@@ -44,21 +46,67 @@ def test_a_mistake_ends_in_one_message(folder, words, message):
 
 
 @pytest.mark.parametrize(
-    ("words", "config", "flags"),
+    ("words", "config", "option", "value"),
     [
-        ("my.yaml --cores 3", "my.yaml", "--cores 3"),
-        ("--cores 3 my.yaml -n", "my.yaml", "--cores 3 -n"),
-        ("--profile slurm", "study.yaml", "--profile slurm"),
-        ("--configfile my.yaml -c1", "", "--configfile my.yaml -c1"),
+        ("my.yaml --cores 3", "my.yaml", "cores", 3),
+        ("--cores 3 my.yaml -n", "my.yaml", "dryrun", True),
+        ("--executor slurm", "study.yaml", "cores", None),
+        ("--configfile my.yaml -c1", "", "configfile", [Path("my.yaml")]),
     ],
 )
-def test_run_hands_its_flags_to_snakemake(folder, monkeypatch, words, config, flags):
+def test_run_hands_its_flags_to_snakemake(folder, monkeypatch, words, config, option, value):
     calls = []
-    monkeypatch.setattr(snakemake.cli, "main", calls.append)
-    monkeypatch.setenv(CONFIG_VARIABLE, "")
+    monkeypatch.setattr(snakemake.cli, "args_to_api", lambda options, parser: calls.append(options) or True)
+    monkeypatch.setattr(os, "environ", {**os.environ, CONFIG_VARIABLE: ""})
     main(["run", *words.split()])
-    assert os.environ[CONFIG_VARIABLE] == config
-    assert " ".join(calls[0]).endswith(f"greedy {flags}")
+    assert (os.environ[CONFIG_VARIABLE], getattr(calls[0], option), [*calls[0].targets]) == (
+        config,
+        value,
+        [],
+    )
+
+
+def command(*words, **variables):
+    done = subprocess.run(
+        [sys.executable, "-m", "gapsweep", *words], capture_output=True, text=True, env=os.environ | variables
+    )
+    assert "Traceback" not in done.stderr
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_a_run_needs_no_home_and_takes_dotted_overrides(folder):
+    Path("study.yaml").write_text("seed: 1")
+    homeless = {"HOME": "/proc/nobody", "XDG_CACHE_HOME": ""}
+    status, output = command("run", "-n", "--config", "grid.n=32", "name=007", **homeless)
+    assert (status, "results/007/" in output) == (0, True)
+    assert command("run", "-n", "--config", "grid.n=0")[1].count("grid.n: 0") == 1
+    assert "write KEY=VALUE" in command("run", "-n", "--config", "seed")[1]
+
+
+def test_a_name_that_the_terminal_cannot_show_is_no_error(folder):
+    Path("t.csv").write_text("λ,flow\n1.5,2\n2.5,7\n3,1\n", encoding="utf-8")
+    Path("study.yaml").write_text("data: {file: t.csv}")
+    status, output = command("check", PYTHONIOENCODING="iso-8859-1")
+    assert (status, "rows: 3 used" in output) == (0, True)
+
+
+def test_status_writes_nothing(folder):
+    Path("study.yaml").write_text("seed: 1")
+    planned_run(*load_study([Path("study.yaml")]))
+    before = set(folder.rglob("*")), Path("results/study").stat().st_mtime_ns
+    main(["status"])
+    assert (set(folder.rglob("*")), Path("results/study").stat().st_mtime_ns) == before
+
+
+def test_importing_sets_no_environment_variable():
+    script = """
+import os
+before = dict(os.environ)
+import gapsweep, gapsweep.cli, gapsweep.study, gapsweep.report.build
+gapsweep.samples, gapsweep.fit
+assert dict(os.environ) == before, set(os.environ) - set(before)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env={"PATH": os.environ["PATH"]})
 
 
 def test_planning_and_the_light_commands_import_no_torch(folder):

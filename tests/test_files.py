@@ -1,6 +1,6 @@
 import pytest
 
-from gapsweep.files import replacing, write_whole
+from gapsweep.files import replacing, write_together, write_whole
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -15,3 +15,11 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(OSError, match="full"):
         write_half()
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_files_that_go_together_are_all_old_or_all_new(tmp_path):
+    first, stale = tmp_path / "first", tmp_path / "stale"
+    write_together({first: "old", stale: "old"})
+    with pytest.raises(TypeError):
+        write_together({first: "new", tmp_path / "second": None}, [stale])
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"first": "old", "stale": "old"}

@@ -1,6 +1,7 @@
 """The `gapsweep` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 from gapsweep.errors import InputError, reported
 from gapsweep.files import write_whole
-from gapsweep.study.startup import importing
+from gapsweep.study.startup import importing, prepare_environment
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout keeps it at the top.
@@ -43,38 +44,41 @@ def init(config: Path, slurm: bool) -> None:
     print(f"Edit, then: gapsweep run {config}{' --profile slurm' if slurm else ''}")
 
 
-def run(config: Path | None, flags: Sequence[str]) -> None:
+def run(flags: Sequence[str]) -> None:
     with importing():
-        from gapsweep.study.launch import CONFIG_VARIABLE, finished_run
+        from gapsweep.study.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
         from gapsweep.study.study import load_study
 
     # Importing Snakemake would take most of the time of a run with nothing to do.
-    if not flags and finished_run(load_study([config or usual_config()])[0]):
+    plain = len(flags) <= 1 and not any(flag.startswith("-") for flag in flags)
+    if plain and finished_run(load_study([Path(*flags) if flags else usual_config()])[0]):
         return
+    with importing():
+        from snakemake import cli as snakemake
 
-    def given(*names: str) -> bool:
-        return any(flag.startswith(names) for flag in flags)
-
-    if config or not given("--configfile"):
-        config = config or usual_config()
-        os.environ[CONFIG_VARIABLE] = str(config.absolute() if given("-d", "--directory") else config)
     # The study's own lock, which cannot go stale, replaces Snakemake's.
     defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
-    defaults += ["--scheduler", "greedy"]
-    if (
-        not given("-c", "--cores", "-j", "--jobs", "--profile", "--executor", "-e")
-        and "SNAKEMAKE_PROFILE" not in os.environ
-    ):
-        defaults += ["--cores", str(available_cores())]
-    if not given(
-        "-n", "--dry", "-p", "--printshellcmds", "--verbose", "-q", "--quiet", "--profile", "--executor"
-    ):
-        defaults = ["--quiet", "rules", "progress", "host", "reason", *defaults]
-
-    with importing():
-        from snakemake.cli import main as snakemake
-
-    snakemake([*defaults, *flags])
+    try:
+        snakemake_parser, options = snakemake.parse_args([*defaults, "--scheduler", "greedy", *flags])
+        # Snakemake takes the config for a target. It never reads it, nor what follows --config.
+        if options.targets or not options.configfile:
+            config = Path(options.targets.pop(0)) if options.targets else usual_config()
+            os.environ[CONFIG_VARIABLE] = str(config.absolute() if options.directory else config)
+        os.environ[OVERRIDES_VARIABLE], options.config = json.dumps(options.config or []), None
+        local = not (options.profile or options.executor)
+        if local and options.cores is None and options.jobs is None:
+            options.cores = available_cores()
+        if (
+            local
+            and options.quiet is None
+            and not (options.dryrun or options.printshellcmds or options.verbose)
+        ):
+            options.quiet = snakemake.parse_quietness(["rules", "progress", "host", "reason"])
+        succeeded = snakemake.args_to_api(options, snakemake_parser)
+    except Exception as error:  # Its errors of usage have no common class.
+        raise InputError(f"Snakemake: {error}") from None
+    if not succeeded:
+        sys.exit(1)
 
 
 def check(config: Path, cores: int) -> None:
@@ -129,7 +133,6 @@ def parser() -> argparse.ArgumentParser:
     )
     sub = command(run, "run", "run a study, or what is still missing of it")
     sub.epilog = "Flags after the config go to Snakemake, such as --cores 4, --profile slurm or --dry-run."
-    sub.set_defaults(config=None)
     command(status, "status", "show what is finished, and what failed")
     sub = command(report, "report", "draw the report of what is finished", f"a sweep.nc, or {CONFIG_HELP}")
     sub.add_argument(
@@ -141,17 +144,12 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if argv is None else argv)
-    flags: dict[str, Any] = {}
-    if words[:1] == ["run"] and not {"-h", "--help"} & set(words):
-        # Only Snakemake knows which of its flags take values, so the config is told by its place or suffix.
-        named = [
-            i
-            for i, word in enumerate(words[1:], 1)
-            if not word.startswith("-")
-            and (i == 1 or (word.endswith((".yaml", ".yml")) and not words[i - 1].startswith(PATH_FLAGS)))
-        ][:1]
-        flags["flags"] = [word for i, word in enumerate(words) if i and i not in named]
-        words = ["run", *(words[i] for i in named)]
-    arguments = vars(parser().parse_args(words or ["--help"])) | flags
+    for_snakemake = words[:1] == ["run"] and not {"-h", "--help"} & set(words)
+    arguments: dict[str, Any] = (
+        {"action": run, "flags": words[1:]}
+        if for_snakemake
+        else vars(parser().parse_args(words or ["--help"]))
+    )
+    prepare_environment()
     with reported():
         arguments.pop("action")(**arguments)

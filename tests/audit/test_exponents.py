@@ -54,3 +54,10 @@ def test_too_little_data_gives_no_interval_or_no_exponent():
     fit = fit_exponents(SIZES, values)
     assert list(np.isnan(fit.value)) == [False, True, True]
     assert np.isnan(fit.lower).all()
+
+
+@pytest.mark.parametrize(("floor", "least", "most"), [(0, 0, 0.025), (1 / 300, 0.9, 1)])
+def test_a_bend_is_flagged_and_a_power_law_is_not(floor, least, most):
+    sizes = np.array([16, 128, 1024, 8192, 65536])
+    values = np.random.default_rng(0).normal(size=(400, 5, 59)) ** 2 * (1 / sizes + floor)[:, None]
+    assert least <= fit_exponents(sizes, values, 0.2).bent.mean() <= most

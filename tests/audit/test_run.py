@@ -39,9 +39,10 @@ def test_theorem_3_1_and_ours_against_their_printed_forms(study):
     t_n, t_m = (np.sqrt(np.log(20) / (2 * size)) for size in (study.n, study.m))
     d, g, dg, lam = study.rademacher_d, study.rademacher_g, study.rademacher_dg, study.lam
     joint = np.sqrt((0.25 * t_n) ** 2 + ((0.0625 + 0.25 * lam) * t_m) ** 2)
+    added = 2 * study.rademacher_d_plus + 2 * study.rademacher_dg_plus
     expected = {
-        "eq12": 2 * d + 2 * dg - 2 * g + 2 * t_n - 2 * (1 + lam) * t_m,
-        "eq12_repaired": 2 * d + 2 * dg + 2 * g + 2 * t_n + 2 * (1 + lam) * t_m,
+        "eq12": added - 2 * g + 2 * t_n - 2 * (1 + lam) * t_m,
+        "eq12_repaired": added + 2 * g + 2 * t_n + 2 * (1 + lam) * t_m,
         "eq13": 2 * d + 2 * t_n,
         "cor4.1": 8 * np.sqrt(2 * np.log(4)) / study.n + 2 * t_n + 2 * t_m,
         "T1_nm": d + dg + lam * g + joint,

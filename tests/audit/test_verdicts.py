@@ -5,13 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from gapsweep.audit.brackets import exact
 from gapsweep.audit.grid import Grid
 from gapsweep.audit.inventory import CLAIMS, with_user_bounds
 from gapsweep.audit.options import Constants, UserBound
 from gapsweep.audit.scope import Scope
 from gapsweep.audit.symbols import SYMBOLS
-from gapsweep.audit.verdicts import Verdict, judge
-from tests.audit.synthetic import collapsed_study
+from gapsweep.audit.verdicts import Verdict, judge, weigh_replicates
+from tests.audit.synthetic import audited, collapsed_study
 
 ONE_CELL = collapsed_study(n=[100], m=[100], lam=[1.0])
 
@@ -195,3 +196,18 @@ def test_integration_error_in_a_deviation_is_no_evidence_against_equation_14(nam
     value = ONE_CELL[name] + 0.1
     ds = ONE_CELL.assign({name: value, f"{name}_lower": value - error, f"{name}_upper": value + error})
     assert judged(ds, "eq14")["verdict"] == verdict
+
+
+def test_a_sharp_bound_is_seldom_accused_in_any_of_many_cells():
+    accused = 0
+    for seed in range(300):
+        left = exact(np.random.default_rng(seed).random((20, 16)))
+        outcome = weigh_replicates(left, exact(0.95), 0.05, np.asarray(False), np.asarray(True))
+        accused += outcome.violated.any()
+    assert accused <= 6
+
+
+def test_a_test_that_repeats_along_an_axis_counts_once():
+    ds = collapsed_study(n=[64], m=range(2, 42), lam=[1])
+    ds["d_n_lower"] = ds.d_n_lower + (ds.replicate < 4)
+    assert (audited(ds, mine=UserBound("gap_n", "0.1")).verdict.sel(claim="mine") == "violated").all()

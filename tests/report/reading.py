@@ -61,14 +61,14 @@ def layout_faults(figure: Figure) -> list[str]:
 
 def checking_layout(patch: pytest.MonkeyPatch) -> list[str]:
     """The list that collects the faults of every figure saved from now on."""
-    faults, save = [], build.save_chart
+    faults, save = [], build.chart_files
 
-    def save_and_check(chart, folder, stem):
-        figure = save(chart, folder, stem)
+    def save_and_check(chart, stem):
+        figure = save(chart, stem)
         faults.extend(f"{stem}: {fault}" for fault in layout_faults(chart.figure))
         return figure
 
-    patch.setattr(build, "save_chart", save_and_check)
+    patch.setattr(build, "chart_files", save_and_check)
     return faults
 
 

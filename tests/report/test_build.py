@@ -95,13 +95,19 @@ def test_claims_on_the_page_hold_the_datasets_verdicts(dataset, report):
     for name in dataset.claim.values[: -len(HOSTILE)]:
         claim, row = dataset.sel(claim=name), element(report, "tr", f'data-claim="{name}"')
         shown = dict(re.findall(r'<span class="(\w+)">[a-z ]+ (\d+)</span>', row))
+        # Of two activations, three λ, three n and two m, only the axes that a claim depends on count.
+        repeats = claim.verdict.size // sum(map(int, shown.values()))
+        assert repeats == {"eq12": 1, "eq13": 2, "lemma4.1": 12, "B2": 9}.get(name, repeats)
         assert shown == {
-            word: str(cells)
+            word: str(cells // repeats)
             for word, cells in zip(*np.unique(claim.verdict, return_counts=True), strict=True)
         }
         ratio = plain(re.search(r'<td class="ratio r">(.*?)(<span class="range|</td)', row)[1])
-        if claim.claim_target == "gap_n" and claim.bound_ratio.notnull().any():
-            assert as_number(ratio) == float(f"{claim.bound_ratio.where(claim.resolved_n).median():.2e}")
+        if "violated" in shown:
+            assert ratio.strip() == "–"
+        elif claim.claim_target == "gap_n" and claim.bound.notnull().any():
+            ratios = claim.bound / abs(dataset.gap_n).max("replicate")
+            assert as_number(ratio) == float(f"{ratios.where(claim.resolved_n).median():.2e}")
 
 
 def test_latex_compiles_and_hostile_names_stay_text(report, tmp_path):

@@ -1,5 +1,7 @@
 """No finding is fixed text: each follows the data."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -7,6 +9,7 @@ import xarray as xr
 from gapsweep.audit.options import UserBound
 from gapsweep.report.claims import read_claims
 from gapsweep.report.study import Study
+from gapsweep.report.tables.claims import constant_table
 from tests.audit.synthetic import audited
 from tests.report.reading import said
 from tests.report.studies import measured, with_gaps
@@ -53,11 +56,11 @@ def after(base):
         ),
         (
             "user",
-            "“mine” holds in all 24 cells, at a median 31.2 times",
-            "“mine” is violated in all 24 cells",
+            "“mine” holds in all 3 tests, at a median 31.2 times",
+            "“mine” is violated in all 6 tests",
         ),
-        ("paper", "Undefined: Corollary 4.5 (26)", "Theorem 3.1 (13) in"),
-        ("ours", "corrected and added bounds", "[T4] in one dimension in all 24 cells"),
+        ("paper", "Undefined: Corollary 4.5 (26)", "Equation (14) in all 12 tests"),
+        ("ours", "corrected and added bounds", "[T4] in one dimension in all 6 tests"),
         ("effects", "1.0 times as large for tanh (1 pair)", "3.0 times as large for tanh (2 pairs)"),
         ("collapse", "collapses to the constant V in 2 of 4 settings", "collapses in none of the 4 settings"),
         ("collapse", "between λ = 0.1 and 1 for sigmoid", "contradicts the predicted critical λ"),
@@ -102,8 +105,43 @@ def test_collapse_exactly_at_the_critical_lambda_agrees_with_it(base):
 
 
 def test_no_ratio_is_taken_to_a_measurement_that_is_noise(base):
-    # The gap is resolved, but its upper quantile is within the solver's error of zero.
+    # The gap's upper quantile is near zero, but all bounds on it are set beside its magnitude.
     ds = with_gaps(base, xr.where(base.replicate > 0, -0.01, 2e-8))
     ds["deviation_dg"] = ds.deviation_dg + 1e-16
     claims = {claim.name: claim for claim in read_claims(Study(audited(ds)))}
-    assert [claims[name].ratios.size for name in ("eq13", "eq16", "T1_n")] == [0, 0, 24]
+    assert [claims[name].ratios.size for name in ("eq13", "eq16", "T1_n")] == [6, 0, 6]
+    np.testing.assert_allclose(claims["eq13"].ratios, claims["eq13"].cells.bound / 0.01)
+
+
+def test_two_bounds_are_compared_on_one_quantile(base):
+    ds = audited(with_gaps(base, base.gap_n - 0.01))
+    text = said(ds)["looseness"]
+    printed, corrected = (
+        float(re.search(rf"([\d.]+) for {name}", text)[1]) for name in ("Theorem", r"\[T1\]")
+    )
+    factors = (ds.bound.sel(claim="eq13") / ds.bound.sel(claim="T1_n")).values
+    assert factors.min() <= printed / corrected <= factors.max()
+    assert f"Cell by cell, (13) is {factors.min():.1f}" in text
+
+
+def test_a_free_constant_is_named_with_the_value_that_it_would_need():
+    ds = audited(measured(n=(100, 10_000), m=(10,), lam=(0.5,), replicates=16))
+    assert "Lemma 4.1 (23) at |D| = 4 in both tests" in said(ds)["paper"].replace("𝒟", "D")
+    needed = constant_table(read_claims(Study(ds))).frame.query("claim == 'lemma4.1'")
+    measured_complexity = ds.rademacher_d.values.ravel()
+    np.testing.assert_allclose(needed.needed, (measured_complexity * needed["size"] / 4) ** 2 / 2, rtol=1e-6)
+
+
+def test_the_rate_in_m_is_stated_for_the_settings_in_which_it_holds():
+    ds = measured(activation=("sigmoid", "tanh", "ramp"), m=(16, 64, 256))
+    gap = 0.03 * ds.n**-0.5 * (-1.0) ** ds.replicate
+    falls = (ds.activation == "ramp") & (ds.lam < 1)
+    text = read(with_gaps(ds, gap, gap * (ds.m / 16) ** (-1.0 * falls)))["rate-m"]
+    assert "going as m^0.00 (median of 2 settings) for sigmoid and tanh; it falls like m^−1.00" in text
+    assert "for ramp. In 3 of 6 settings the generator has collapsed" in text
+
+
+def test_a_curve_that_is_no_power_law_gets_no_exponent(base):
+    gap = (-1.0) ** base.replicate * xr.where(base.n == 64, 0.1, 0.001)
+    text = read(with_gaps(base, gap))["rate-n"]
+    assert "Gap (10) follows no power law in n (its first resolved value is 100 times its last)" in text

@@ -70,7 +70,7 @@ def test_a_running_study_says_what_is_missing(tmp_path):
         "no fit on both samples in 8 of 12 cells. None is finished for V = 2 and n = 1,024. V = 2 <failed>."
         in notice
     )
-    assert "holds 4 not finished 8" in plain(element(page, "tr", 'data-claim="T4"'))
+    assert "holds 2 not finished 4" in plain(element(page, "tr", 'data-claim="T4"'))
     assert "as few as 3 replicates" in finding(page, "trust")
     with pytest.raises(ValueError, match="no fit is finished at activation=sigmoid V=2"):
         draw_cell(ds, {"V": "2"}, tmp_path)

@@ -9,9 +9,9 @@ from gapsweep.core.objectives import OBJECTIVES
 from gapsweep.study import variables
 from gapsweep.study.aggregate import aggregate
 from gapsweep.study.config import Config
+from gapsweep.study.data.copies import save_law
 from gapsweep.study.planner import plan
 from gapsweep.study.runs import Run
-from gapsweep.study.store import save_law
 from gapsweep.study.study import resolve
 from gapsweep.study.survey import survey
 from gapsweep.study.worker import run_job

@@ -170,18 +170,6 @@ def test_only_infogan_has_information_and_code_sweeps(solver):
         assert ds[name].sel(objective="vanilla").isnull().all()
 
 
-def test_a_users_rows_are_stored_only_if_they_are_images(solver, folder):
-    table = np.random.default_rng(0).random((30, 6))
-    np.save("rows.npy", table)
-    private = run_all(*small(data={"file": "rows.npy"}, objective="infogan", lam=0, codes={"categorical": 2}))
-    assert not {"data_sample", "data_code"} & set(private)
-    assert private.attrs["image_shape"] == "null"
-    images = run_all(*small(data={"file": "rows.npy", "shape": [2, 3]}))
-    assert images.attrs["image_shape"] == "[2, 3]"
-    pixels = (table - table.min()) / np.ptp(table)
-    assert abs(images.data_sample.values[:, None] - pixels).max(2).min(1).max() < 1e-9
-
-
 def test_a_thousand_pixels_add_little_beyond_the_weights(solver, folder):
     np.save("images.npy", np.random.default_rng(0).random((300, 40, 25)))
     study, law = small(data={"file": "images.npy"}, replicates=1)

@@ -57,8 +57,8 @@ def test_an_axis_left_out_takes_one_value_and_the_name_is_the_stem(folder):
         ("seed: 1\ngrid: {n: 4}\nseed: 2", "line 3: duplicate key 'seed'"),
         ("grid: {lam: 1, lambda: 2}", "'lam' and 'lambda' are the same key"),
         ("grid: {V: [1, 0]}", "grid.V: 0: use a value that is greater than 0"),
-        ("grid: {V: true}", "grid.V: True: write a number"),
-        ("grid: {lam: .nan}", "grid.lam: nan"),
+        ("grid: {V: true}", "grid.V: 'true': write a number"),
+        ("grid: {lam: .nan}", "grid.lam: '.nan'"),
         ("grid: {n: 1.5}", "grid.n: 1.5"),
         ("grid: {n: []}", "grid.n: []"),
         ("grid:\n  n: 64, 128", "a list such as [1, 2]"),
@@ -135,3 +135,18 @@ def test_shipped_configs_are_valid(path):
 def test_the_reference_and_the_schema_match_the_models():
     for path, text in generated().items():
         assert (ROOT / path).read_text(encoding="utf-8") == text, "run `make docs`"
+
+
+def test_text_keeps_its_spelling(folder):
+    path = folder / "my.yaml"
+    path.write_text("name: 007\nseed: 010\ndata: {file: t.csv, columns: [1.10, true, 2020-01-01]}")
+    config = load_config([path])
+    assert (config.name, config.seed, config.data.columns) == ("007", 10, ["1.10", "true", "2020-01-01"])
+
+
+@pytest.mark.parametrize("line", ["a{0}: &a{0} {{<<: [*a{1}, *a{1}]}}", "a{0}: &a{0} [*a{1}, *a{1}]"])
+def test_aliases_that_multiply_are_refused(folder, line):
+    path = folder / "my.yaml"
+    path.write_text("\n".join(["a0: &a0 {x: 1}", *(line.format(i, i - 1) for i in range(1, 21))]))
+    with pytest.raises(InputError, match="aliases expand"):
+        load_config([path])

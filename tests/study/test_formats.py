@@ -1,26 +1,67 @@
 """What the first release stored must open in every later one, so format_1/ is never regenerated."""
 
 import gzip
+import re
+import tarfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 
 import gapsweep
+from gapsweep.cli import main
+from gapsweep.study.aggregate import aggregate
 from gapsweep.study.config import Config
 from gapsweep.study.on_demand import report_on
 from gapsweep.study.publish import open_sweep
 from gapsweep.study.store import gather
+from gapsweep.study.study import as_stored, load_study
 from gapsweep.study.work import TaskGrid
 
 STORED = Path(__file__).with_name("format_1")
 
 
-@pytest.fixture
-def sweep(folder) -> Path:
+def old_sweep(folder: Path) -> Path:
     path = folder / "sweep.nc"
     path.write_bytes(gzip.decompress((STORED / "sweep.nc.gz").read_bytes()))
     return path
+
+
+@pytest.fixture
+def sweep(folder) -> Path:
+    return old_sweep(folder)
+
+
+@pytest.fixture
+def old_study(folder) -> xr.Dataset:
+    """A whole study of a private table, with its config, its store and its runs."""
+    with tarfile.open(STORED / "study.tar.gz") as archive:
+        archive.extractall(filter="data")
+    return xr.load_dataset("results/old/sweep.nc")
+
+
+def test_its_store_gives_every_stored_number_again(old_study, capsys):
+    main(["status", "old.yaml"])
+    assert re.search("stored under numerics 1.*fits: 8 of 8 stored", capsys.readouterr().out, re.DOTALL)
+    study, law = load_study([Path("old.yaml")])
+    again = aggregate(as_stored(study), law)
+    for name in set(again.data_vars) - {"data_quantile", "generator_quantile"}:
+        xr.testing.assert_allclose(again[name].variable, old_study[name].variable, atol=1e-14)
+    x, _ = gapsweep.samples(old_study, n=64, m=16, replicate=1)
+    assert x.mean() == pytest.approx(old_study.data_mean.sel(n=64, replicate=1).item(), abs=1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["old.yaml", "results/old/sweep.nc"])
+def test_its_report_shows_no_row(old_study, source):
+    before = Path("results/old/sweep.nc").read_bytes()
+    page = report_on(Path(source), {}, None)
+    drawn = pd.read_csv(page.parent / "figures/generated-sigmoid.csv").data.to_numpy()
+    assert abs(drawn[:, None] - old_study.data_quantile.values.ravel()).min(0).max() > 1e-3
+    assert (abs(drawn[:, None] - old_study.data_quantile.values.ravel()).min(1) < 2e-6).mean() < 0.02
+    assert Path("results/old/sweep.nc").read_bytes() == before
 
 
 def test_its_samples_are_drawn_again(sweep):

@@ -74,7 +74,7 @@ def test_a_failing_population_costs_only_its_lambda(solver):
     assert "population fits at sigmoid, V=2, width=8, lam=0.5 failed: RuntimeError" in ds.attrs["failures"]
 
 
-@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("CUDA out of memory"), OSError(28, "full")])
+@pytest.mark.parametrize("error", [RuntimeError("CUDA error: lost"), OSError(28, "full")])
 def test_a_fault_of_the_machine_fails_the_job_so_that_it_is_retried(solver, error):
     def fail(*_):
         raise error
@@ -82,6 +82,19 @@ def test_a_fault_of_the_machine_fails_the_job_so_that_it_is_retried(solver, erro
     solver.tamper = fail
     with pytest.raises(type(error)):
         run_all(*small())
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("CUDA out of memory")])
+def test_a_cell_without_memory_fails_its_job_only_after_the_others(solver, error):
+    def fail(kind, tasks, rows):
+        if kind == "fit" and any(task[:3] == (0, 8, 0) for task in tasks):
+            raise error
+
+    solver.tamper = fail
+    study, law = small()
+    with pytest.raises(MemoryError):
+        run_all(study, law)
+    assert survey(study).count("fit") == (21, 24)
 
 
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:-9] + b"\x07" + b[-8:]])
@@ -112,7 +125,9 @@ def test_a_queued_job_is_not_disturbed_by_a_changed_data_file(solver, folder):
     study, law = small(data={"file": "table.csv"})
     run = planned_run(study, law)
     (folder / "table.csv").unlink()
-    assert worker.Worker(run, "train-0001", "cpu").law.points.ravel() == pytest.approx([0, 1 / 3, 1])
+    assert worker.Worker(run, "train-0001", "cpu", worker.Attempts()).law.points.ravel() == pytest.approx(
+        [0, 1 / 3, 1]
+    )
 
 
 def test_a_job_planned_by_other_numerics_refuses_to_run(solver, monkeypatch):

@@ -1,6 +1,8 @@
 """Whatever stops a run, the same command ends with the numbers of an undisturbed one."""
 
+import os
 import random
+import signal
 import subprocess
 import time
 
@@ -25,7 +27,7 @@ def test_sigkill_at_ten_moments(undisturbed, tmp_path):
         ("runs/*/logs/aggregate.log", 1),
         ("sweep.nc", 0.02),
         ("runs/*/logs/report.log", 1),
-        ("../../reports/study/figures/*.pdf", 0.2),
+        ("../../reports/study/figures/*", 0.01),
     ]
 
     def stamps(pattern):
@@ -90,20 +92,40 @@ import os
 def solve(kind, setting, populations, tasks, *rest, real=solvers.solve):
     if kind == "fit" and any(task[:3] == (1, 16, 64) and task.replicate == 4 for task in tasks):
         raise ArithmeticError("planted")
-    if kind == "noise":
+    if kind in ("fit", "noise") and any(task[:3] in ((0.1, 16, 0), (0, 0, 16)) for task in tasks):
         os.abort()
     real(kind, setting, populations, tasks, *rest)
 solvers.solve = solve
 """
 
 
-def test_a_failing_cell_and_a_crashing_job_are_named_and_the_rest_is_reported(undisturbed, tmp_path):
+def test_a_failing_cell_and_a_crashing_one_are_named_and_the_rest_is_reported(undisturbed, tmp_path):
     project = undisturbed.copy(tmp_path / "copy")
     project.configure(replicates=5)
     project.patch_jobs(FAILING_CELL)
     told = [project.call(*RUN, status=1), project.call("gapsweep", "status"), project.page.read_text()]
     for text in told:
         assert "lam=1, n=16, m=64 failed: ArithmeticError: planted" in text
-        assert "Job measure-0001" in text
-    assert project.fits_trained() == 89
-    assert project.sweep().d_nm.isnull().sum() == 1
+        assert "lam=0.1, n=16 failed: the process died (Aborted)" in text
+    assert project.fits_trained() == 88
+    ds = project.sweep()
+    assert [ds[name].isnull().sum() for name in ("d_nm", "d_n", "rademacher_g_sample", "deviation_z")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("step", ["aggregate", "report"])
+def test_ctrl_c_leaves_the_last_good_outputs(undisturbed, tmp_path, step):
+    project = undisturbed.copy(tmp_path / "copy")
+    project.configure(delta=0.1)
+    project.patch_jobs(f"if job == {step!r}: open('waiting', 'w').close(); import time; time.sleep(600)")
+    with project.started(*RUN) as process:
+        wait_until((project.folder / "waiting").exists, process)
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate(timeout=60)
+    assert project.sweep().d_nm.equals(undisturbed.sweep().d_nm)
+    for path in undisturbed.page.parent.rglob("*.*"):
+        assert (project.folder / path.relative_to(undisturbed.folder)).read_bytes() == path.read_bytes()

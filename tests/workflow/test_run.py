@@ -1,7 +1,12 @@
 """The workflow as its users drive it."""
 
+import os
+import shutil
+import time
+
 import pytest
 
+from tests.study.test_formats import old_sweep
 from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers, documented
 
 pytestmark = pytest.mark.slow
@@ -83,6 +88,9 @@ def test_a_new_seed_keeps_the_earlier_results(undisturbed, tmp_path):
     assert "stopped by the test" in output
     assert not (project.results / "sweep.nc").exists()
     [kept] = project.results.glob("earlier/*/sweep.nc")
+    assert str(kept.parent.relative_to(project.folder)) in output
+    assert not list(project.page.parent.rglob("*.*"))
+    assert (kept.parent / "tables/all.tex").exists()
     assert kept.read_bytes() == (undisturbed.results / "sweep.nc").read_bytes()
 
     del project.env["PYTHONPATH"]
@@ -90,3 +98,42 @@ def test_a_new_seed_keeps_the_earlier_results(undisturbed, tmp_path):
     project.call("gapsweep", "run")
     assert project.fits_trained() == 72
     assert_same_numbers(project.sweep(), undisturbed.sweep())
+
+
+def test_a_rerun_keeps_the_user_s_files_and_drops_its_own_stale_ones(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    mine, users_table = (
+        project.page.parent / name for name in ("figures/mine.pdf", "tables/claims-user.tex")
+    )
+    mine.write_text("mine")
+    project.configure(bounds={"mine": {"target": "gap_n", "formula": "1"}})
+    project.call("gapsweep", "run")
+    assert users_table.exists()
+    project.configure()
+    assert "retrains nothing" in project.call("gapsweep", "run", "--forceall")
+    assert (mine.read_text(), users_table.exists(), project.fits_trained()) == ("mine", False, 72)
+
+
+def test_a_copy_with_times_ahead_is_judged_by_its_content(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    shutil.rmtree(project.folder / ".snakemake")
+    for path in project.folder.rglob("*"):
+        os.utime(path, (time.time() + 3600,) * 2)
+    project.configure(delta=0.2)
+    project.call("gapsweep", "run")
+    assert project.sweep().attrs["delta"] == 0.2
+    figure = min(project.page.parent.glob("figures/*.pdf"))
+    figure.unlink()
+    assert "up to date" not in project.call("gapsweep", "run")
+    assert figure.exists()
+
+
+def test_a_smaller_study_under_the_same_name_keeps_the_earlier_outputs(undisturbed, tmp_path):
+    project = undisturbed.copy(tmp_path / "copy")
+    project.configure(grid=TINY["grid"] | {"lam": 1})
+    assert "The earlier results are kept in" in project.call("gapsweep", "run")
+    [kept] = project.results.glob("earlier/*")
+    assert (kept / "index.html").read_bytes() == undisturbed.page.read_bytes()
+    assert "held another study's report" in project.call(
+        "gapsweep", "report", old_sweep(tmp_path), "-o", "reports/study"
+    )

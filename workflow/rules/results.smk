@@ -1,4 +1,7 @@
 # Light steps that train nothing, and so are all that runs after a change to bounds, delta or constants.
+# Snakemake deletes a rule's outputs before it starts, so sweep.nc and the report are not declared: each step
+# replaces them once the new ones are whole. Its declared output lies in the run's own folder, and a new run
+# is planned whenever the content of the study or of its outputs has changed.
 
 
 rule aggregate:
@@ -6,7 +9,7 @@ rule aggregate:
         launch.outputs_of(*plan.jobs),
         plan.study_file,
     output:
-        study.sweep,
+        plan.done("aggregate"),
     log:
         plan.log("aggregate"),
     localrule: True
@@ -20,14 +23,13 @@ rule aggregate:
 
 rule report:
     input:
-        study.sweep,
+        plan.done("aggregate"),
     output:
-        page=report(study.page, caption="../report/page.rst", category="Report"),
-        figures=report(
-            directory(study.page.with_name("figures")),
-            patterns=["{figure}.pdf"],
-            caption="../report/figure.rst",
-            category="Figures",
+        report(
+            directory(plan.links),
+            patterns=["{file}.pdf", "{file}.html"],
+            caption="../report/file.rst",
+            category="Report",
         ),
     log:
         plan.log("report"),

@@ -9,7 +9,7 @@ from gapsweep.audit.scope import Scope
 from gapsweep.core.activations import ACTIVATIONS
 
 SIGNIFICANCE = 0.01
-"""The chance, at most, that a test accuses a true claim."""
+"""The chance, at most, that a true claim is accused in any cell of a study."""
 
 SEARCH_TOLERANCE = 1e-6
 """How far the one-dimensional searches may be from exact."""

@@ -57,11 +57,12 @@ def step(number: int, target: str, *hypotheses: Hypothesis, **terms: str) -> Cla
 
 
 PAPER = {
+    # Both networks keep their bias. Dropping the discriminator's alone would shrink only the added terms.
     "eq12": theorem(
         "Theorem 3.1 (12)",
         "gap_nm",
-        data="2 * rademacher_d",
-        composition="2 * rademacher_dg",
+        data="2 * rademacher_d_plus",
+        composition="2 * rademacher_dg_plus",
         generator="-2 * rademacher_g",
         confidence_n=DATA_TAIL,
         confidence_m="-2 * Q_z * (1 + lam) * t_m",

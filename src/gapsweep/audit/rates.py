@@ -11,6 +11,9 @@ from gapsweep.audit.grid import Grid, mean, median
 RESOLUTION = 10
 """A cell is resolved when its rms is this many times its median solver error."""
 
+BEND = 0.1
+"""A curve within about this share of a power law counts as one, however many replicates there are."""
+
 ROUNDING = 1e-12
 """No error is taken to be smaller, so that rounding noise is never resolved."""
 
@@ -45,11 +48,18 @@ def rates(grid: Grid, name: str, axis: str) -> dict[str, np.ndarray]:
     quantity, position = QUANTITIES[name], grid.dims.index(axis)
     if axis not in grid.dataset[quantity.variable].dims:
         nothing, none = np.asarray(np.nan), np.asarray(0)
-        return {"": nothing, "_lower": nothing, "_upper": nothing, "_points": none, "_unresolved": none}
+        return {
+            "": nothing,
+            "_lower": nothing,
+            "_upper": nothing,
+            "_points": none,
+            "_unresolved": none,
+            "_bent": none > 0,
+        }
 
     values, keep = grid[quantity.variable], resolved(grid, name)
     series = np.moveaxis(np.where(keep, np.abs(values) ** quantity.power, np.nan), position, -2)
-    fit = fit_exponents(grid[axis].ravel(), series.reshape(-1, *series.shape[-2:]))
+    fit = fit_exponents(grid[axis].ravel(), series.reshape(-1, *series.shape[-2:]), BEND * quantity.power)
     unresolved = (~keep & ~np.isnan(mean(values))).sum(position, keepdims=True)
     return {
         "": fit.value.reshape(unresolved.shape) / quantity.power,
@@ -57,4 +67,5 @@ def rates(grid: Grid, name: str, axis: str) -> dict[str, np.ndarray]:
         "_upper": fit.upper.reshape(unresolved.shape) / quantity.power,
         "_points": fit.points.reshape(unresolved.shape),
         "_unresolved": unresolved,
+        "_bent": fit.bent.reshape(unresolved.shape),
     }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 
 import numpy as np
 import xarray as xr
@@ -35,6 +36,7 @@ RATE_PARTS = {
     "_upper": "upper end of the 95% bootstrap interval of rate_{axis}",
     "_points": "values of {axis} behind rate_{axis}",
     "_unresolved": "values of {axis} left out of rate_{axis} as unresolved",
+    "_bent": "whether the curve behind rate_{axis} is shown to be no power law",
 }
 
 
@@ -46,7 +48,13 @@ def audit(
     scope = Scope(SYMBOLS, Grid(measured), delta, constants)
     variables = claim_variables(claims, scope) | cell_variables(scope) | rate_variables(scope.grid)
     dataset = measured.assign_coords(coordinates(claims, scope)).assign(variables)
-    return dataset.assign_attrs(delta=delta, notation=json.dumps(notation(claims)))
+    axes = {dim: measured[dim].values.tolist() for dim in scope.grid.dims}
+    return dataset.assign_attrs(
+        delta=delta,
+        constants=json.dumps(asdict(constants)),
+        notation=json.dumps(notation(claims)),
+        audited_axes=json.dumps(axes),
+    )
 
 
 def variable(dims: tuple[str, ...], values: np.ndarray, long_name: str) -> xr.Variable:

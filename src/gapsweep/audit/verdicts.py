@@ -60,12 +60,12 @@ def judge(claim: Claim, scope: Scope) -> Judgement:
     measured = brackets.absolute(measured) if claim.side == "both" else measured
     # From here on every claim reads "left ≤ right".
     left, right = (brackets.negate(x) if claim.side == "lower" else x for x in (measured, bound))
+    applies = reduce(np.logical_and, (h.is_met(scope) for h in claim.hypotheses), np.asarray(True))
     if target.averaged:
         outcome = weigh_expectation(left, right)
     else:
-        outcome = weigh_replicates(left, right, risk, scope.awaits(tree, lambda x: x.low))
+        outcome = weigh_replicates(left, right, risk, scope.awaits(tree, lambda x: x.low), applies)
 
-    applies = reduce(np.logical_and, (h.is_met(scope) for h in claim.hypotheses), np.asarray(True))
     undefined = across_replicates(np.isnan(bound.value) & ~scope.awaits(tree, lambda x: x.value), np.any)
     reach = -scope.value(target.least) if claim.side == "lower" else scope.value(target.greatest)
     # A right side that depends on the sample could be lower on the next one.
@@ -105,7 +105,9 @@ def weigh_expectation(left: Bracket, right: Bracket) -> Outcome:
     return Outcome(violated, holds, np.zeros([1] * left.value.ndim, int), {})
 
 
-def weigh_replicates(left: Bracket, right: Bracket, risk: float, missing: np.ndarray) -> Outcome:
+def weigh_replicates(
+    left: Bracket, right: Bracket, risk: float, missing: np.ndarray, applies: np.ndarray
+) -> Outcome:
     present = ~(np.isnan(left.value) | missing)
     trials = present.sum(-1, keepdims=True)
     proved = (present & (left.low > right.high + ROUNDING)).sum(-1, keepdims=True)
@@ -113,6 +115,8 @@ def weigh_replicates(left: Bracket, right: Bracket, risk: float, missing: np.nda
     possible = (present & ~(left.high <= right.low)).sum(-1, keepdims=True)
     allowed = np.floor(trials * risk + ROUNDING)
     surprise = special.bdtrc(proved - 1, trials, min(risk, 1))
+    # Bonferroni's correction. These arrays lack the axes on which the test would only repeat.
+    tests = max(1, int(np.broadcast_arrays(applies & (trials > 0), proved)[0].sum()))
 
     # The claim covers the estimates exactly when it covers the replicate ranked just below those allowed.
     shift = np.nan_to_num(right.value, posinf=0, neginf=0) if varies_by_replicate(right.value) else 0
@@ -127,7 +131,10 @@ def weigh_replicates(left: Bracket, right: Bracket, risk: float, missing: np.nda
         "violation_rate_upper": 1 - lower_limit(trials - possible, trials),
     }
     return Outcome(
-        (proved > 0) & (surprise <= SIGNIFICANCE), (trials > 0) & (possible <= allowed), witness, counts
+        (proved > 0) & (surprise <= SIGNIFICANCE / tests),
+        (trials > 0) & (possible <= allowed),
+        witness,
+        counts,
     )
 
 

@@ -24,6 +24,8 @@ LINE_SEARCHES = {RAMP: ramp_on_line, STEP: step_on_line}
 NARROW = 4.0
 """Outside the cube and past this V · Lipschitz constant · |x|, a dictionary can pass over a peak."""
 NARROW_WORK = 2**22
+KINKED_POINTS = 4096
+"""Over more points than this, a ramp's mean is smooth enough for ascent alone."""
 PLANE_PAIRS = 2**26
 """The exact search for a step in the plane takes seconds at this many pairs of points."""
 
@@ -75,7 +77,7 @@ def best_neurons(
         if thorough:
             known = torch.cat([neurons.flatten(1, 2), *([] if hints is None else [hints])], 1)
             neurons = multistart(points, s, V, known)
-        if s is STEP or (s is RAMP and thorough):
+        if s is STEP or (s is RAMP and thorough and points.size <= KINKED_POINTS):
             neurons = sharpened(points, s, V, neurons, thorough)
     neurons = neurons.reshape(len(points), -1, points.dim + 1)
     return Extremes.among(neurons, points.means(s, neurons))

@@ -54,6 +54,17 @@ def missing(study: Study) -> list[str]:
     return sentences
 
 
+def earlier_audit(study: Study) -> str:
+    if not study.data.attrs.get("first_audit"):
+        return ""
+    return (
+        "These results come from gapsweep 0.1.0. Its audit judged (12) without the discriminator's bias, "
+        "made no "
+        "correction for the number of cells and did not test for power laws. Run the study again for today's "
+        "verdicts."
+    )
+
+
 def estimates(study: Study) -> list[str]:
     """Sentences on the settings whose inner maximum has no tight proof; none if it always has."""
     if "supremum" not in study.data:

@@ -2,15 +2,18 @@
 
 import json
 import platform
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
 import xarray as xr
 
+from gapsweep.core import laws
 from gapsweep.core.activations import STEP, activation_pair
 from gapsweep.core.laws import Law
 from gapsweep.core.objectives import objective_named
+from gapsweep.privacy import without_rows
 from gapsweep.study import variables
 from gapsweep.study.best_generator import best_generators
 from gapsweep.study.exhibits import exhibits
@@ -24,6 +27,8 @@ LIBRARIES = ("gapsweep", "torch", "pytorch-lightning", "snakemake", "numpy", "sc
 LEADING_DIMS = ("activation", "V", "lam", "width", "objective", "n", "m", "replicate")
 SAMPLE_FITS = {"": slice(1, None), "_n": 0}
 """Where the fits of (8) and of (9) lie along m, by the suffix of their variables."""
+FOLDERS = re.compile(r"""(?<=['"])[~.]*/[^'"]*/(?=[^'"/]*['"])|(?<![\w/])[~.]*/(?:[^\s/'"]+/)+""")
+"""An error's text may name the user's folders, which sweep.nc must not."""
 Arrays = dict[str, xr.DataArray]
 
 
@@ -59,6 +64,8 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
         },
     )
     dataset = dataset.squeeze([axis for axis in ("width", "objective") if not getattr(grid, axis)])
+    if isinstance(law, laws.Table) and not config.data.is_public:
+        dataset = without_rows(dataset, law.points)
     for name, variable in dataset.variables.items():
         variable.attrs["long_name"] = variables.long_name(str(name))
     return dataset.transpose(*LEADING_DIMS, ..., missing_dims="ignore")
@@ -191,10 +198,11 @@ def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
         "delta": study.config.delta,
         "data_description": data.description,
         "data_file": data.file,
+        "data_public": 1,
         "data_hash": data.hash,
         "data_rows": data.rows,
         "data_rows_dropped": data.rows_dropped,
         "data_columns": json.dumps(data.columns),
         "data_columns_dropped": json.dumps(data.columns_dropped),
-        "failures": json.dumps(list(failures)),
+        "failures": json.dumps([FOLDERS.sub("", sentence) for sentence in failures], ensure_ascii=False),
     }

@@ -5,13 +5,16 @@ import re
 import reprlib
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from gapsweep.errors import InputError
 from gapsweep.study import limits
@@ -44,6 +47,44 @@ def merged(base: Mapping[Any, Any], layer: Mapping[Any, Any]) -> dict[Any, Any]:
     return result
 
 
+class AsTyped(SafeConstructor):
+    """Keeps a scalar's spelling, as in `name: 007`. The config's models know which ones are numbers."""
+
+
+for kind in ("int", "float", "bool", "timestamp"):
+    AsTyped.add_constructor(f"tag:yaml.org,2002:{kind}", SafeConstructor.construct_scalar)
+
+
+def load_documents(text: bytes | str) -> list[Any]:
+    @cache
+    def size(node: Node) -> int:
+        inner = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+        return 1 if isinstance(node, ScalarNode) else 1 + sum(map(size, inner))
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = AsTyped
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(yaml.compose_all(text))
+        if sum(map(size, nodes)) > limits.CONFIG_BYTES:
+            raise ValueError(f"its aliases expand to over {limits.CONFIG_BYTES:,} values")
+        return [found for found in map(yaml.constructor.construct_document, nodes) if found is not None]
+
+
+def parse_overrides(entries: Sequence[str]) -> dict[str, Any]:
+    """From what follows `--config`, such as seed=1, grid.n=32 or "grid={n: [16, 32]}"."""
+    overrides: dict[str, Any] = {}
+    for entry in entries:
+        key, equals, text = entry.partition("=")
+        try:
+            [value] = (load_documents(text) or [None]) if key and equals else []
+        except (YAMLError, ValueError, TypeError, RecursionError):
+            raise InputError(f"--config {entry}: write KEY=VALUE, as in seed=1 or grid.n=[16,32]") from None
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        overrides = merged(overrides, value)
+    return overrides
+
+
 def read_yaml(path: Path) -> dict[Any, Any]:
     """YAML 1.2, in which 1e3 is a number, `no` is text and a repeated key is an error."""
     if not path.is_file():
@@ -52,8 +93,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise InputError(f"{path} is over {limits.CONFIG_BYTES:,} bytes, too large to be a config")
     text = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
-        with warnings.catch_warnings(action="ignore"):
-            documents = [d for d in YAML(typ="safe", pure=True).load_all(text) if d is not None]
+        documents = load_documents(text)
     except DuplicateKeyError as error:
         line = error.problem_mark.line + 1
         key = str(error.problem).split('"')[1]
@@ -77,6 +117,7 @@ def explain(mistake: ErrorDetails) -> str:
     """The key, the value and the remedy."""
     key = ".".join(str(part) for part in mistake["loc"] if not isinstance(part, int))
     value = reprlib.repr(mistake["input"])
+    value = re.sub(r"'([-+.\d][-+.\de]*)'", r"\1", value)  # a number, as it was typed
     if mistake["type"] == "extra_forbidden":
         return f"{key}: {value}: unknown key; {suggestion(mistake['loc'])}"
     if mistake["type"] == "missing":

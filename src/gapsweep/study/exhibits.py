@@ -55,8 +55,7 @@ def exhibits(study: Study, law: Law, hidden: np.ndarray, output: np.ndarray) -> 
 def fixed_exhibits(study: Study, law: Law) -> xr.Dataset:
     """Those that no generator changes."""
     fixed = xr.Dataset({"data_quantile": (("level", "coordinate"), law.quantiles(LEVELS))}, {"level": LEVELS})
-    # sweep.nc is shared, so a user's rows enter it only as images, which the report is asked to show.
-    if study.samples_shown and (study.data.shape or not study.data.file):
+    if study.samples_shown:
         fixed["data_sample"] = (
             DIMS["generator_sample"],
             draw_data(law, study.config.seed, study.samples_shown, 0),

@@ -38,7 +38,7 @@ def as_number(value: Any) -> Any:
         raise ValueError("write a number")
     if isinstance(value, str) and not value.strip().isdigit():
         try:
-            return float(value)  # `snakemake --config` passes 1e3 as text
+            return float(value)
         except ValueError:
             raise ValueError("write a number such as 2, 0.5 or 1e3, or a list such as [1, 2]") from None
     return value

@@ -1,5 +1,6 @@
 """What the Snakefile calls: planning a run, sizing its jobs, and its start and end."""
 
+import json
 import logging
 import math
 import os
@@ -10,15 +11,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-import netCDF4
-
 from gapsweep.errors import reported
 from gapsweep.files import PARTIAL_PATTERN
 from gapsweep.study import lock
+from gapsweep.study.config_file import parse_overrides
+from gapsweep.study.data.copies import remember_table, save_law
+from gapsweep.study.earlier import keep_earlier_outputs
 from gapsweep.study.planner import plan
 from gapsweep.study.progress import Progress
 from gapsweep.study.runs import Run
-from gapsweep.study.store import save_law, set_aside
+from gapsweep.study.store import set_aside
 from gapsweep.study.study import Study, load_study
 from gapsweep.study.summary import data_lines
 from gapsweep.study.survey import survey
@@ -26,6 +28,8 @@ from gapsweep.study.survey import survey
 DEFAULT_CONFIG = Path("config/config.yaml")
 CONFIG_VARIABLE = "GAPSWEEP_CONFIG"
 """How `gapsweep run` names the config, which Snakemake's own YAML reader then never sees."""
+OVERRIDES_VARIABLE = "GAPSWEEP_OVERRIDES"
+"""The same for what follows `--config`, as JSON."""
 RUN_VARIABLE = "GAPSWEEP_RUN"
 """How a cluster job finds its run, so that it never plans or reads the config again."""
 ABANDONED_SECONDS = 24 * 3600
@@ -35,7 +39,8 @@ TIME_MARGIN = 3
 
 
 def say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)
+    for line in lines:
+        print(line, file=sys.stderr, flush=True)
 
 
 def finished_run(study: Study) -> Run | None:
@@ -52,7 +57,7 @@ class Launch:
 
     def __init__(self, workflow: Any) -> None:
         self.quiet = bool(workflow.output_settings.quiet)
-        self.interrupted = False
+        self.workflow, self.interrupted = workflow, False
         self.damaged: list[Path] = []
         with reported():
             self.run = (
@@ -64,8 +69,12 @@ class Launch:
     def plan(self, workflow: Any) -> Run:
         named = [Path(os.environ[CONFIG_VARIABLE])] if CONFIG_VARIABLE in os.environ else []
         files = [*named, *workflow.overwrite_configfiles] or [DEFAULT_CONFIG]
-        study, law = load_study(files, workflow.config_settings.config)
+        typed = workflow.config_settings.config_args if workflow.config_settings.config else []
+        study, law = load_study(
+            files, parse_overrides([*json.loads(os.environ.get(OVERRIDES_VARIABLE, "[]")), *typed])
+        )
         save_law(study.store, law)
+        remember_table(study.store, study.data)
         if finished := finished_run(study):
             return finished
         stored = survey(study)
@@ -108,13 +117,16 @@ class Launch:
     def start(self) -> None:
         with reported():
             self.lock = lock.acquire(self.study)
-            keep_superseded_results(self.study)
+            say(*keep_earlier_outputs(self.study))
             self.run.mark_latest()
             for path in self.damaged:
                 say(f"{path} is damaged; what it held will be computed again.")
                 set_aside(path)
             remove_litter(self.study)
         say(*data_lines(self.study))
+        dag = self.workflow.dag_settings
+        if dag.forceall or dag.forcerun or dag.forcetargets:
+            say(f"Forcing retrains nothing that is stored. To retrain, move {self.study.store} away.")
         self.progress = Progress(self.run)
         self.progress.start()
         logging.getLogger("snakemake.logging").addFilter(self.admit)
@@ -177,23 +189,6 @@ class Launch:
 
 def last_line(log: Path) -> str:
     return log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
-
-
-def keep_superseded_results(study: Study) -> None:
-    """Results of other data, another seed or other numerics move out of use, but are not lost."""
-    try:
-        with netCDF4.Dataset(study.sweep) as sweep:
-            superseded = getattr(sweep, "store_key", None) != study.basis
-    except OSError:  # absent or damaged
-        return
-    if superseded:
-        written = time.strftime("%Y%m%d-%H%M%S", time.localtime(study.sweep.stat().st_mtime))
-        folder = study.folder / "earlier" / written
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in (study.page, study.sweep):
-            if path.exists():
-                shutil.move(path, folder)
-        say(f"The data, seed or numerics changed. The earlier results are kept in {folder}.")
 
 
 def remove_litter(study: Study) -> None:

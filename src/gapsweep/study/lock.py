@@ -1,5 +1,8 @@
 """One run of a study at a time. The system drops the lock when its holder dies, so it is never stale."""
 
+import fcntl
+from pathlib import Path
+
 from filelock import FileLock, Timeout
 
 from gapsweep.errors import InputError
@@ -26,10 +29,10 @@ def acquire(study: Study) -> FileLock:
 
 
 def is_running(study: Study) -> bool:
-    if not study.folder.is_dir():
-        return False
+    """Writes nothing, so that it works in a folder that the user may only read."""
     try:
-        with study_lock(study).acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
+        with Path(study_lock(study).lock_file).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,5 +1,6 @@
 """`gapsweep report`: a report from any sweep.nc, or from the finished part of a study."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -7,10 +8,12 @@ import xarray as xr
 
 from gapsweep.errors import InputError
 from gapsweep.report.build import build_report, draw_cell
+from gapsweep.report.formats import as_reported
 from gapsweep.study.config import safe_name
+from gapsweep.study.earlier import keep_earlier_report
 from gapsweep.study.publish import audited_dataset, open_sweep, write_report
 from gapsweep.study.runs import Run
-from gapsweep.study.study import REPORTS, load_study
+from gapsweep.study.study import REPORTS, RESULTS, as_stored, load_study
 from gapsweep.study.summary import known_failures
 from gapsweep.study.survey import survey
 
@@ -21,7 +24,7 @@ def report_on(source: Path, selection: Mapping[str, str], folder: Path | None) -
     if source.suffix.lower() == ".nc":
         return draw(open_sweep(source), selection, folder)
     study, law = load_study([source])
-    latest = Run.latest(study)
+    study, latest = as_stored(study), Run.latest(study)
     if latest and latest.delivered(study):
         return (
             draw(open_sweep(study.sweep), selection, folder) if selection or folder else write_report(latest)
@@ -38,12 +41,17 @@ def report_on(source: Path, selection: Mapping[str, str], folder: Path | None) -
 
 def draw(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path | None) -> Path:
     try:
-        folder = folder or REPORTS / safe_name(dataset.attrs["name"])
+        name = safe_name(dataset.attrs["name"])
     except ValueError:
-        raise InputError(
-            f"the study's name {dataset.attrs['name']!r} cannot name a folder; pass --output"
-        ) from None
+        if not folder:
+            raise InputError(
+                f"the study's name {dataset.attrs['name']!r} cannot name a folder; pass --output"
+            ) from None
+        name = "unnamed"
+    folder, dataset = folder or REPORTS / name, as_reported(dataset)
     if not selection:
+        for line in keep_earlier_report(RESULTS / name, folder, dataset.attrs.get("store_key", "")):
+            print(line, file=sys.stderr)
         return build_report(dataset, folder)
     try:
         return draw_cell(dataset, selection, folder)

@@ -10,9 +10,9 @@ from gapsweep.audit.options import Constants
 from gapsweep.core.laws import Law
 from gapsweep.errors import InputError
 from gapsweep.files import replacing
+from gapsweep.study.data.copies import load_law
 from gapsweep.study.runs import Run
 from gapsweep.study.startup import importing
-from gapsweep.study.store import load_law
 from gapsweep.study.study import Study
 from gapsweep.study.variables import FORMAT_VERSION, PICTURED
 
@@ -39,6 +39,9 @@ def write_sweep(run: Run) -> None:
     ]
     encoding = dict.fromkeys(audited, COMPRESSED)
     encoding |= {name: COMPRESSED | {"dtype": "f4"} for name in PICTURED if name in dataset}
+    # xarray would cut stored strings to the first file's longest when it saves a concatenation.
+    texts = [str(name) for name, array in dataset.variables.items() if array.dtype.kind in "OU"]
+    encoding |= {name: {"dtype": "S1"} | (COMPRESSED if dataset[name].ndim > 1 else {}) for name in texts}
     with replacing(study.sweep) as scratch:
         try:
             dataset.to_netcdf(scratch, engine="netcdf4", encoding=encoding)

@@ -1,6 +1,7 @@
 """A run's folder: the study frozen at its start, a manifest per job, and what the jobs leave."""
 
 import json
+import os
 import secrets
 import time
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from gapsweep.files import file_digest, write_whole
+from gapsweep.report.files import report_files
 from gapsweep.study.planner import Job, Piece
 from gapsweep.study.study import Study
 from gapsweep.study.work import Series
@@ -59,6 +61,10 @@ class Run:
     def jobs(self) -> dict[str, Job]:
         return {job["name"]: Job(**job) for job in json.loads((self.folder / "jobs.json").read_text())}
 
+    @property
+    def links(self) -> Path:
+        return self.folder / "report"
+
     def manifest(self, job: str) -> Path:
         return self.folder / "manifests" / f"{job}.json"
 
@@ -86,15 +92,21 @@ class Run:
         return [sentence for file in files for sentence in json.loads(file.read_text())]
 
     def outputs_digest(self) -> str:
-        return " ".join(
-            file_digest(path) if path.is_file() else "" for path in (self.study.sweep, self.study.page)
-        )
+        paths = [self.study.sweep, *report_files(self.study.page.parent)]
+        return " ".join(file_digest(path) for path in paths if path.is_file())
 
     def record_outputs(self) -> None:
+        """The receipt, and links through which `snakemake --report` finds the page and its figures."""
+        for path in report_files(self.study.page.parent):
+            if path.suffix in (".html", ".pdf"):
+                link = self.links / path.name
+                link.parent.mkdir(exist_ok=True)
+                link.unlink(missing_ok=True)
+                link.symlink_to(os.path.relpath(path.resolve(), link.parent.resolve()))
         write_whole(self.folder / "outputs", self.outputs_digest())
 
     def delivered(self, study: Study) -> bool:
-        """Whether sweep.nc and the page are as this run left them, and are those of `study`."""
+        """Whether sweep.nc and the report are as this run left them, and are those of `study`."""
         receipt = self.folder / "outputs"
         return (
             self.study_file.read_text() == study.as_json()

@@ -12,9 +12,9 @@ import xarray as xr
 from gapsweep.core.laws import Law, draw_data, draw_noise
 from gapsweep.core.plugins import search_beside
 from gapsweep.errors import InputError
+from gapsweep.study.data.copies import load_law
 from gapsweep.study.data.options import Data
 from gapsweep.study.data.sources import law_hash, load_data
-from gapsweep.study.store import load_law
 
 
 def samples(

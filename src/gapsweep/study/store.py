@@ -4,7 +4,6 @@ A file's name holds the time it was written, the job that wrote it and a digest 
 ever added, so jobs need no locks, and where two hold the same task the earlier one counts.
 """
 
-import io
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -14,12 +13,8 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from gapsweep.core import laws
-from gapsweep.core.laws import Law
 from gapsweep.core.setting import Rows
-from gapsweep.errors import InputError
 from gapsweep.files import digest, write_whole
-from gapsweep.study.data.sources import law_hash
 from gapsweep.study.work import TaskGrid
 
 BATCH_NAME = re.compile(r"\d+-.+-(?P<digest>[0-9a-f]{16})\.nc")
@@ -94,25 +89,3 @@ def gather(folder: Path, grid: TaskGrid, *, values: bool = True, job: str = "*")
 def set_aside(path: Path) -> None:
     if path.exists():
         path.replace(path.with_suffix(".damaged"))
-
-
-def save_law(store: Path, law: Law) -> None:
-    """Jobs read this copy, so a data file may change while they wait in a queue."""
-    try:
-        load_law(store, law_hash(law))
-    except InputError:
-        content = io.BytesIO()
-        np.savez(content, law=type(law).__name__, **vars(law))
-        write_whole(store / "data.npz", content.getvalue())
-
-
-def load_law(store: Path, expected_hash: str) -> Law:
-    path = store / "data.npz"
-    try:
-        with np.load(io.BytesIO(path.read_bytes())) as saved:
-            law = getattr(laws, str(saved["law"]))(**{name: saved[name] for name in saved if name != "law"})
-        if law_hash(law) == expected_hash:
-            return law
-    except Exception:  # a damaged archive can raise nearly anything
-        pass
-    raise InputError(f"{path} is missing or damaged; run the study again, which restores it")

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from gapsweep.audit.inventory import CLAIMS
+from gapsweep.core.activations import STEP, activation_names
+from gapsweep.core.arrays import MOST_MERGED
 from gapsweep.core.laws import Law
 from gapsweep.core.objectives import objective_named
 from gapsweep.core.plugins import search_beside
@@ -17,7 +19,8 @@ from gapsweep.files import digest
 from gapsweep.study import limits
 from gapsweep.study.config import Config
 from gapsweep.study.config_file import load_config
-from gapsweep.study.data.sources import Summary, load_data
+from gapsweep.study.data.copies import remembered_table
+from gapsweep.study.data.sources import Summary, load_data, source_key
 from gapsweep.study.plugins import Plugins, vetted
 
 RESULTS, REPORTS = Path("results"), Path("reports")
@@ -91,7 +94,9 @@ class Study:
         return self.config.fits * (weights + 16) + shown + verdicts
 
     def as_json(self) -> str:
+        """The same for a table that was only saved another way."""
         record = asdict(self) | {"config": json.loads(self.config.as_json())}
+        del record["data"]["source"]
         return json.dumps(record | {"gapsweep": version("gapsweep")})
 
     @classmethod
@@ -103,7 +108,18 @@ class Study:
 
 def resolve(config: Config, config_folder: Path = Path()) -> tuple[Study, Law]:
     search_beside(config_folder)
-    law, data = load_data(config.data, config_folder)
+    source = source_key(config.data, config_folder)
+    known = remembered_table(RESULTS / config.name / "store", source)
+    law, data = known or load_data(config.data, config_folder)
+    data = replace(data, source=source)
+    if data.share_merged > MOST_MERGED and any(
+        activation_names(a)[0] == STEP.name for a in config.grid.activation
+    ):
+        raise InputError(
+            f"data: a study rounds its data to multiples of 2⁻⁴⁰, which merges {data.share_merged:.1%} of "
+            f"these. A step discriminator would tell them apart, and its limit is {MOST_MERGED:.1%}; "
+            "choose another discriminator, or data that crowd less"
+        )
     filled: dict[str, Any] = {"noise_dim": config.noise_dim or min(data.dim, 4)}
     if config.data.file:
         # Reports are shared, and a full path would show the author's folders.
@@ -124,6 +140,12 @@ def resolve(config: Config, config_folder: Path = Path()) -> tuple[Study, Law]:
             f"{limits.STORED_VALUES:,}; lower replicates, the width or the number of columns"
         )
     return study, law
+
+
+def as_stored(study: Study) -> Study:
+    """The study under the latest numerics for which the store has results, if an earlier release ran it."""
+    releases = (replace(study, numerics_version=number) for number in range(study.numerics_version, 0, -1))
+    return next((release for release in releases if any(release.store.glob("*/*/*.nc"))), study)
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> tuple[Study, Law]:

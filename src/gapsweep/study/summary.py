@@ -7,7 +7,7 @@ from gapsweep.study.lock import is_running
 from gapsweep.study.planner import plan
 from gapsweep.study.progress import duration, fraction_done
 from gapsweep.study.runs import Run
-from gapsweep.study.study import Study
+from gapsweep.study.study import Study, as_stored
 from gapsweep.study.survey import Survey, survey
 from gapsweep.study.work import KINDS
 
@@ -71,9 +71,16 @@ def known_failures(study: Study) -> list[str]:
 
 
 def status_lines(study: Study) -> list[str]:
+    running, numerics = is_running(study), study.numerics_version
+    study = study if running else as_stored(study)
     stored, latest = survey(study), Run.latest(study)
-    if latest and is_running(study):
+    if latest and running:
         state = f"running, {fraction_done(latest):.0%} done"
+    elif study.numerics_version < numerics:
+        state = (
+            f"stored under numerics {study.numerics_version}, which `gapsweep report` draws; "
+            f"`gapsweep run` keeps these results and trains again under numerics {numerics}"
+        )
     elif stored.complete and latest and latest.delivered(study):
         state = f"finished; the report is {study.page}"
     else:

@@ -1,6 +1,6 @@
 """The measured variables of sweep.nc: their long names, and the stored rows that they come from."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 LONG_NAMES = {
     "activation": "activation, as discriminator/generator where they differ",
@@ -62,7 +62,7 @@ LONG_NAMES = {
     "data_mean": "x̄ = P_n avg(x)",
     "data_mean_population": "μ = P avg(x)",
     "data_sd_population": "σ, the standard deviation of avg(x)",
-    "data_quantile": "quantiles of the population",
+    "data_quantile": "quantiles of the population or, of a private table, of its histogram",
     "deviation_x": "Δ_x = sup_D |(P_n − P) D|",
     "deviation_z": "Δ_z = sup over D and G of |(Q_m − Q)(D(G) + λ avg G)|",
     "deviation_dg": "sup_D (Q_m − Q) D(G*), for the generator G* of the population fit",

@@ -1,9 +1,12 @@
 """One job: compute what its manifest lists, saving each batch as it ends."""
 
 import itertools
+import signal
 import time
 import traceback
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,10 +14,11 @@ from gapsweep.core.setting import NUMERICS_VERSION, Rows, Task
 from gapsweep.errors import InputError
 from gapsweep.files import write_whole
 from gapsweep.study import solvers
+from gapsweep.study.data.copies import load_law
 from gapsweep.study.devices import claim_device
 from gapsweep.study.planner import Piece
 from gapsweep.study.runs import Run
-from gapsweep.study.store import gather, load_law, save_batch
+from gapsweep.study.store import gather, save_batch
 from gapsweep.study.study import RESULTS
 from gapsweep.study.work import KINDS, Series, TaskGrid, as_tasks
 
@@ -22,17 +26,31 @@ RETRIES_ALONE = 8
 """After this many single tasks of a cell fail in a row, its other tasks are taken to fail too."""
 
 
-def is_machine_fault(error: Exception) -> bool:
-    """Whether another attempt, with more memory or on another node, could succeed."""
-    text = str(error).lower()
-    return isinstance(error, OSError | MemoryError | ImportError) or any(
-        sign in text for sign in ("out of memory", "allocate memory", "cuda error")
+def lacks_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(
+        sign in str(error).lower() for sign in ("out of memory", "allocate memory")
     )
 
 
+def is_machine_fault(error: Exception) -> bool:
+    """Whether no other task would fare better here, though another attempt at the job could."""
+    return isinstance(error, OSError | ImportError) or "cuda error" in str(error).lower()
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """What a job and its supervisor tell each other."""
+
+    deaths: Mapping[str, int] = field(default_factory=dict)
+    """The exit status of each attempt that killed its process."""
+    announce: Callable[[str], None] = lambda attempt: None
+    """Called with an attempt's name as it starts, and with "" as it ends."""
+
+
 class Worker:
-    def __init__(self, run: Run, name: str, device: str) -> None:
-        self.run, self.name, self.device = run, name, device
+    def __init__(self, run: Run, name: str, device: str, attempts: Attempts) -> None:
+        self.run, self.name, self.device, self.attempts = run, name, device, attempts
+        self.short_of_memory = self.wants_memory = False
         self.study = run.study
         self.law = load_law(self.study.store, self.study.data.hash)
         self.tag = f"{run.folder.name[-6:]}.{name}"
@@ -40,7 +58,7 @@ class Worker:
         self.seconds_done = 0.0
         self.clock = 0.0
 
-    def work(self, piece: Piece) -> None:
+    def work(self, number: int, piece: Piece) -> None:
         series = piece.series
         grid = TaskGrid(self.study.config, series.kind)
         saved = gather(series.folder(self.study), grid, values=False, job=self.tag).found
@@ -49,42 +67,52 @@ class Worker:
             f"{series.describe()}: {len(tasks)} to do, {len(piece.tasks) - len(tasks)} saved earlier",
             flush=True,
         )
-        self.piece, self.pending = piece, set(tasks)
+        self.number, self.piece, self.pending = number, piece, set(tasks)
         self.advance(len(piece.tasks) - len(tasks))
         self.populations = self.read_populations(series) if KINDS[series.kind].needs_population else {}
         if KINDS[series.kind].needs_population:
             self.fail(
                 [task for task in tasks if task.lam not in self.populations], "their population fit failed"
             )
-        if self.attempt(tasks) is None:
+        if self.attempt(tasks, ()) is None:
             return
         # Narrow the fault down, so that it costs only the tasks that cause it.
-        for _, group in itertools.groupby(tasks, key=lambda task: task[:3]):
+        for place, group in itertools.groupby(tasks, key=lambda task: task[:3]):
             cell = list(group)
-            if (reason := self.attempt(cell)) is not None:
+            if (reason := self.attempt(cell, place)) is not None:
                 self.attempt_each(cell, reason)
 
     def attempt_each(self, cell: list[Task], reason: str) -> None:
         streak = 0
         for task in cell:
-            own = reason if streak >= RETRIES_ALONE or len(cell) == 1 else self.attempt([task])
+            own = reason if streak >= RETRIES_ALONE or len(cell) == 1 else self.attempt([task], task)
             streak = 0 if own is None else streak + 1
+            self.wants_memory |= task in self.pending and self.short_of_memory
             self.fail([task], own or reason)
 
-    def attempt(self, tasks: list[Task]) -> str | None:
-        """Solve those of the tasks that are pending. Returns the reason if that raises."""
+    def attempt(self, tasks: list[Task], place: tuple[float, ...]) -> str | None:
+        """Solve those of the tasks at this place that are pending. Returns the reason if that fails."""
         if not (pending := [task for task in tasks if task in self.pending]):
             return None
         series = self.piece.series
+        name = repr((self.number, *place))
+        if (status := self.attempts.deaths.get(name)) is not None:
+            self.short_of_memory = status == -signal.SIGKILL
+            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            return f"the process died ({cause}){', perhaps for lack of memory' * self.short_of_memory}"
         self.clock = time.process_time()
+        self.attempts.announce(name)
         try:
             setting = series.setting(self.study, self.law)
             solvers.solve(series.kind, setting, self.populations, pending, self.device, self.save)
         except Exception as error:
+            self.short_of_memory = lacks_memory(error)
             if is_machine_fault(error):
                 raise
             traceback.print_exc()
             return f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+        finally:
+            self.attempts.announce("")
         if self.pending.intersection(pending):
             raise SystemExit("the solver stopped early")
         return None
@@ -132,7 +160,7 @@ class Worker:
             write_whole(self.run.progress(self.name), str(self.seconds_done))
 
 
-def run_job(run: Run, name: str) -> None:
+def run_job(run: Run, name: str, attempts: Attempts | None = None) -> None:
     """A failing task is recorded and passed over. The job itself fails only if another attempt could help."""
     if run.study.numerics_version != NUMERICS_VERSION:
         raise InputError("gapsweep's numerics changed after this job was planned; run the study again")
@@ -143,7 +171,9 @@ def run_job(run: Run, name: str) -> None:
         torch.set_num_threads(1)
         run.study.plugins.load(run.study.config.grid)
         print(f"{name} on {device}", flush=True)
-        worker = Worker(run, name, device)
-        for piece in run.pieces(name):
-            worker.work(piece)
+        worker = Worker(run, name, device, attempts or Attempts())
+        for number, piece in enumerate(run.pieces(name)):
+            worker.work(number, piece)
+    if worker.wants_memory:
+        raise MemoryError("some tasks ran out of memory; the others are saved")
     write_whole(run.done(name), "")

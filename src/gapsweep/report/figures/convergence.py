@@ -103,6 +103,8 @@ def print_exponents(axes: Axes, rows: pd.DataFrame, plot: Plot) -> None:
 def slope(row: pd.Series) -> str:
     if np.isnan(row.exponent):
         return "no rate"
+    if row.exponent_bent:
+        return "no power law"
     reach = max(row.exponent_upper - row.exponent, row.exponent - row.exponent_lower)
     return f"slope {wording.exponent(row.exponent)}" + (f" ± {reach:.2f}" if np.isfinite(reach) else "")
 

@@ -76,6 +76,8 @@ def generated_against_real(study: Study, model: Model) -> Chart | None:
         "at $V$. Where the curves differ, the discriminators cannot tell, the generator cannot bend "
         "further, or $\\lambda$ pays for the difference."
     )
+    if not study.data.attrs.get("data_public", True):
+        caption += " The data are private, so their curve is drawn from coarse counts."
     if total > len(coordinates):
         caption += f" Of the {total} columns, the {len(coordinates)} that vary most are shown."
     return Chart(figure, pd.concat(parts), "Generated against real data", caption)

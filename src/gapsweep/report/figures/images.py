@@ -48,12 +48,13 @@ def image_grid(study: Study, model: Model) -> Chart | None:
         return None
     budgets = study.shown["V"]
     lams = spread(study.shown["lam"], SETTINGS_SHOWN // len(budgets))
-    rows = {"data": study.data.data_sample}
+    public = "data_sample" in study.data
+    rows = {"data": study.data.data_sample} if public else {}
     for setting in ({"V": V, "lam": lam} for V in budgets for lam in lams):
         generated = pick(study.data.generator_sample, {**model.selection, **setting})
         if generated.notnull().any():
             rows[wording.setting(setting)] = generated
-    if len(rows) == 1:
+    if len(rows) == public:
         return None
     tiles = brightness(np.stack([row.transpose("sample", ...)[:SAMPLES_SHOWN] for row in rows.values()]))
     figure, ((axes,),) = panels(1, 1)
@@ -68,6 +69,11 @@ def image_grid(study: Study, model: Model) -> Chart | None:
         "generated image is not an attempt at the real one above it: compare the rows as wholes. "
         f"{CLIPPING}"
     )
+    if not public:
+        caption = (
+            f"The population generator's images ({model.title}). The data are private, so no real image is "
+            f"shown; data.public: true adds them. {CLIPPING}"
+        )
     sources = [row.replace("$", "").replace(r"\lambda", "lam") for row in rows]
     table = pixel_table(tiles, {"source": sources, "sample": samples})
-    return Chart(figure, table, "Real and generated images", caption)
+    return Chart(figure, table, "Real and generated images" if public else "Generated images", caption)

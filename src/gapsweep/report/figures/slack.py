@@ -97,8 +97,6 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
         legend[SOURCE_LABELS[claim.source]] = mark("o", colour, filled=True)
         if middle > 0:
             axes.plot(middle, place, "o", color=colour)
-        if claim.verdict == "violated":
-            axes.text(1.01, place, "violated", color=VERMILION, fontsize=8, va="center", transform=edge)
         if least <= 0:
             axes.plot(0.015, place, "x", color=VERMILION, transform=edge)
             legend["zero or negative in some cells"] = mark("x", VERMILION)
@@ -111,8 +109,9 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
     axes.grid()
     add_legend(figure, dict(sorted(legend.items(), key=lambda entry: entry[0].startswith("zero"))))
     caption = (
-        "How loose each claim is: the median and the range of bound ÷ measurement, over the cells where the "
-        "claim applies and the measurement is resolved and positive. A sharp bound sits on the line at 1. "
+        "How loose each claim that is not violated is: the median and the range of bound ÷ measurement, over "
+        "its resolved tests. The measurement is a mean, or the size that the quantity stays within with "
+        "probability $1-\\delta$, and is the same for all bounds on it. A sharp bound sits on the line at 1. "
         "An upper bound belongs to its right and a lower bound to its left."
     )
     return Chart(figure, pd.DataFrame(rows), "How loose each claim is", caption)

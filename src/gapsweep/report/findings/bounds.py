@@ -32,7 +32,7 @@ def with_verdict(claims: Sequence[Claim], verdict: str) -> list[Claim]:
 
 def violations(claims: Sequence[Claim]) -> str:
     return wording.listed(
-        f"{claim.title} in {wording.share(claim.verdicts['violated'], claim.tested, 'cell')}"
+        f"{claim.qualified_title} in {wording.share(claim.verdicts['violated'], claim.tested, 'test')}"
         for claim in claims
     )
 
@@ -61,11 +61,15 @@ def paper(study: Study, claims: Sequence[Claim]) -> list[str]:
     sentences = [f"Of the {len(printed)} claims as printed{scope}, {result} on this grid."]
     if violated:
         sentences.append(f"Violated: {violations(violated)}.")
+    if any(claim.constant for claim in violated):
+        sentences.append(
+            "The paper fixes none of those constants; a table gives the values that this grid needs."
+        )
     if undefined:
         sentences.append(f"Undefined: {wording.listed(claim.title for claim in undefined)}.")
     sentences += unviolated(printed, "Of the others, going")
     if repairs := with_verdict([claim for claim in claims if claim.source == "repair"], "violated"):
-        sentences.append(f"Violated even after repair: {violations(repairs)}.")
+        sentences.append(f"Violated in our own repaired form: {violations(repairs)}.")
     return sentences
 
 
@@ -83,11 +87,12 @@ def corrected(claims: Sequence[Claim]) -> list[str]:
 
 
 def outcome(claim: Claim) -> str:
-    """Such as "holds in 3 of 8 cells"."""
+    """Such as "holds in 3 of 8 tests"."""
     if not claim.tested:
         return f"is {claim.verdict.replace('_', ' ')}"
-    cells = wording.share(claim.verdicts[claim.verdict], claim.tested, "cell")
-    return f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]} in {cells}"
+    cells = wording.share(claim.verdicts[claim.verdict], claim.tested, "test")
+    at = f" at {claim.assumed}" if claim.constant else ""
+    return f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]}{at} in {cells}"
 
 
 def users(claims: Sequence[Claim]) -> list[str]:
@@ -115,7 +120,16 @@ def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
         if claim.name in ("eq13", "T1_n", "T4", "N1_n")
     ]
     if clauses:
-        sentences.append(f"On gap (11), the median of bound ÷ measurement is {wording.listed(clauses)}.")
+        level = f"{100 * (1 - study.data.attrs['delta']):g}%"
+        sentences.append(
+            f"Against the size that gap (11) stays within {level} of the time, the median bound is larger by "
+            f"a factor of {wording.listed(clauses)}."
+        )
+    by_name = {claim.name: claim.cells.bound for claim in on_gap}
+    if {"eq13", "T1_n"} <= set(by_name):
+        factors = (by_name["eq13"] / by_name["T1_n"]).dropna()
+        ends = wording.span(*(wording.number(end, 2) for end in (factors.min(), factors.max())))
+        sentences.append(f"Cell by cell, (13) is {ends} times [T1].")
     if not study.lead.linear:
         return sentences
     links = chain(study, {"m": study.held["m"]})

@@ -1,17 +1,23 @@
 """How large the gap is and how fast it falls."""
 
 import math
+from itertools import combinations
+from typing import Any
 
 import pandas as pd
 import xarray as xr
 from scipy.special import chdtri
 
 from gapsweep.report import wording
-from gapsweep.report.rates import exponents, with_reward
+from gapsweep.report.effects import collapsed
+from gapsweep.report.rates import OTHER_SIZE, exponents, with_reward
 from gapsweep.report.study import Study, pick, tidy
 
 LEVEL = 0.1
 """An exponent closer to zero than this is described as no change."""
+FAST = -0.75
+"""An exponent below this is nearer to 1/n than to its root."""
+PLACES_NAMED = 5
 NAMES = {
     "gap_nm": "gap (10)",
     "gap_n": "gap (11)",
@@ -21,13 +27,45 @@ NAMES = {
 }
 
 
-def trend(rates: pd.DataFrame, name: str, axis: str) -> str:
-    """A clause on one quantity's exponents over the settings."""
+def behaviour(row: Any) -> str:
+    """Settings are summarised together only if they share this."""
+    if row.exponent_bent:
+        return "bent"
+    if abs(row.exponent) < LEVEL:
+        return "level"
+    return "growing" if row.exponent > 0 else "fast" if row.exponent < FAST else "falling"
+
+
+def trend(study: Study, rates: pd.DataFrame, name: str, axis: str) -> str:
+    """A clause on one quantity's exponents, with a part for each way in which its settings behave."""
     rows = rates[rates.series == name]
     fitted = rows.dropna(subset="exponent")
     if fitted.empty:
         reason = "resolved" if rows.exponent_unresolved.any() else "finished"
         return f"{NAMES[name]} has no rate, since no setting is {reason} at two values of ${axis}$"
+    groups = sorted(
+        (group for _, group in fitted.groupby(list(map(behaviour, fitted.itertuples())))), key=len
+    )
+    if len(groups) == 1:
+        return f"{NAMES[name]} {law(study, fitted, name, axis)}"
+    parts = (f"{law(study, group, name, axis)} for {named(study, group, fitted)}" for group in groups[::-1])
+    return f"{NAMES[name]} {'; it '.join(parts)}"
+
+
+def named(study: Study, group: pd.DataFrame, among: pd.DataFrame) -> str:
+    """The settings, by as few of their axes as tell them from the others."""
+    axes = [axis for axis in study.axes if axis in among and among[axis].nunique() > 1]
+    subsets = (list(some) for count in range(1, len(axes) + 1) for some in combinations(axes, count))
+    some = next(s for s in subsets if len(among.merge(group[s].drop_duplicates())) == len(group))
+    places = [study.place(row) for _, row in group[some].drop_duplicates().iterrows()]
+    if len(places) > PLACES_NAMED and len(group) > len(among) / 2:
+        return "most settings"
+    return wording.listed(places if len(some) == 1 else [f"({place})" for place in places], PLACES_NAMED)
+
+
+def law(study: Study, fitted: pd.DataFrame, name: str, axis: str) -> str:
+    if fitted.exponent_bent.all():
+        return f"follows no power law in ${axis}$ ({overall_change(study, fitted, name, axis)})"
     middle = fitted.exponent.median()
     verb = (
         "falls like" if middle <= -LEVEL else "grows like" if middle >= LEVEL else "hardly changes, going as"
@@ -44,7 +82,17 @@ def trend(rates: pd.DataFrame, name: str, axis: str) -> str:
         detail = "one setting"
     if fitted.exponent_lower.isna().all():
         detail += "; too few replicates for an interval"
-    return f"{NAMES[name]} {verb} {wording.power(axis, middle)} ({detail})"
+    return f"{verb} {wording.power(axis, middle)} ({detail})"
+
+
+def overall_change(study: Study, settings: pd.DataFrame, name: str, axis: str) -> str:
+    summary = pick(study.summary(name), {OTHER_SIZE[axis]: study.held[OTHER_SIZE[axis]]})
+    cells = tidy(summary).merge(settings)
+    keys = [key for key in study.axes if key in settings]
+    curves = cells[cells.resolved].groupby(keys).value
+    falls = curves.first() / curves.last()
+    ends = wording.span(*(wording.number(end, 2) for end in (falls.min(), falls.max())))
+    return f"its first resolved value is {ends} times its last"
 
 
 def sentence(text: str) -> str:
@@ -67,8 +115,11 @@ def rate_in_n(study: Study) -> list[str]:
     main = with_reward(study, rates)
     mixed = len(main) < len(rates)
     opening = r"for $\lambda>0$, " if mixed else ""
-    sentences = [sentence(opening + trend(main, "gap_nm", "n")), sentence(trend(main, "gap_n", "n"))]
-    bounded = main[main.series == "gap_nm"].dropna(subset="exponent_lower")
+    sentences = [
+        sentence(opening + trend(study, main, "gap_nm", "n")),
+        sentence(trend(study, main, "gap_n", "n")),
+    ]
+    bounded = main[(main.series == "gap_nm") & ~main.exponent_bent].dropna(subset="exponent_lower")
     if len(bounded):
         inside = int(((bounded.exponent_lower <= -0.5) & (bounded.exponent_upper >= -0.5)).sum())
         sentences.append(
@@ -76,10 +127,10 @@ def rate_in_n(study: Study) -> list[str]:
             f"{wording.share(inside, len(bounded), 'setting')}."
         )
     if mixed:
-        sentences.append(sentence(r"at $\lambda=0$, " + trend(rates[rates.lam == 0], "gap_nm", "n")))
+        sentences.append(sentence(r"at $\lambda=0$, " + trend(study, rates[rates.lam == 0], "gap_nm", "n")))
     if study.lead.linear and study.data.sizes["coordinate"] > 2:
         # The gap is seldom resolved here, but the deviation that bounds it in (7) is.
-        sentences.append(sentence(trend(rates[rates.lam == rates.lam.min()], "deviation_x", "n")))
+        sentences.append(sentence(trend(study, rates[rates.lam == rates.lam.min()], "deviation_x", "n")))
     return sentences + left_out(rates, "gap_nm")
 
 
@@ -88,9 +139,18 @@ def rate_in_m(study: Study) -> list[str]:
         return []
     rates = exponents(study, "m", {})
     opening = f"at {wording.setting({'n': study.held['n']})}, "
-    clauses = [opening + trend(rates, "gap_nm", "m")]
+    # A collapsed generator is a constant, so it says nothing about how much the noise matters.
+    gaps = rates[rates.series == "gap_nm"].merge(tidy(collapsed(study).to_dataset(name="collapsed")))
+    fallen = int(gaps.collapsed.sum())
+    clauses = []
+    if fallen < len(gaps):
+        scope = "where the generator has not collapsed, " * bool(fallen)
+        clauses.append(opening + scope + trend(study, gaps[~gaps.collapsed], "gap_nm", "m"))
+    if fallen:
+        share = wording.share(fallen, len(gaps), "setting")
+        clauses.append(f"in {share} the generator has collapsed to a constant, which ignores its noise")
     if study.lead.linear:
-        clauses.append(trend(rates, "deviation_z", "m"))
+        clauses.append(trend(study, rates, "deviation_z", "m"))
     return [*map(sentence, clauses), *left_out(rates, "gap_nm")]
 
 

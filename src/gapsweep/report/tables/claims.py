@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gapsweep.report import wording
-from gapsweep.report.claims import SOURCES, VERDICTS, Claim
+from gapsweep.report.claims import CONSTANTS, SOURCES, VERDICTS, Claim
 from gapsweep.report.markup import literal
-from gapsweep.report.study import Study
+from gapsweep.report.study import Study, spread
 from gapsweep.report.tables.table import Table
-
-CONSTANTS = {"C": "$C$", "C1": "$C_1$", "log_card": "log-cardinality"}
 
 
 def verdict_words(verdict: str) -> str:
@@ -27,6 +25,8 @@ def remarks(claim: Claim) -> str:
     sentences = []
     if claim.hypotheses:
         sentences.append(f"Assumes {claim.hypotheses}.")
+    if claim.constant:
+        sentences.append(f"Judged at {claim.assumed}.")
     if claim.level < 1:
         sentences.append(f"Claimed with probability {claim.level:.6g}.")
     if (worst := claim.worst_cell) is not None:
@@ -40,9 +40,9 @@ def remarks(claim: Claim) -> str:
         if least == 0:
             sentences.append("The other terms alone cover the data.")
         elif np.isinf(least):
-            sentences.append(f"No {constant} covers the data.")
+            sentences.append(f"No {constant} covers this grid's data.")
         else:
-            sentences.append(f"The least {constant} that covers the data is {wording.number(least)}.")
+            sentences.append(f"The least {constant} that covers this grid's data is {wording.number(least)}.")
     return " ".join(sentences)
 
 
@@ -64,25 +64,54 @@ def record(claim: Claim) -> dict[str, object]:
 def claim_table(source: str, claims: Sequence[Claim]) -> Table:
     rows = [
         [
-            claim.title,
+            claim.qualified_title,
             ", ".join(f"{verdict_words(verdict)} {cells:,}" for verdict, cells in claim.verdicts.items()),
             looseness(claim),
         ]
         for claim in claims
     ]
     caption = (
-        f"{SOURCES[source]}: the number of cells with each verdict, and the median and range of bound ÷ "
-        "measurement over the resolved cells."
+        f"{SOURCES[source]}: the number of distinct tests with each verdict, and the median and range of "
+        "bound ÷ measurement over the resolved ones."
     )
     return Table(
         f"claims-{source}",
         SOURCES[source],
         caption,
-        ["claim", "cells by verdict", "bound ÷ measurement"],
+        ["claim", "tests by verdict", "bound ÷ measurement"],
         rows,
         "wwr",
         pd.DataFrame(map(record, claims)),
         [f"${claim.latex}$" for claim in claims],
+    )
+
+
+def constant_table(claims: Sequence[Claim]) -> Table | None:
+    """A constant that must grow with the sample is no constant. One that levels off is merely larger."""
+    free = [claim for claim in claims if claim.constant and claim.verdict == "violated" and len(claim.needed)]
+    if not free:
+        return None
+    rows, records = [], []
+    for claim in free:
+        needed, size = claim.needed, claim.needed.index.name
+        shown = (
+            f"{wording.number(needed[at])} at {wording.setting({size: at})}"
+            for at in spread(list(needed.index), 6)
+        )
+        rows.append(
+            [claim.qualified_title, CONSTANTS.get(claim.constant, literal(claim.constant)), "; ".join(shown)]
+        )
+        records += [
+            {"claim": claim.name, "constant": claim.constant, "axis": size, "size": at, "needed": value}
+            for at, value in needed.items()
+        ]
+    caption = (
+        "For each violated claim with a free constant, the least value that covers every resolved cell at "
+        "each sample size. A grid can show that a value is too small, but not that no value would do."
+    )
+    header = ["claim, as judged", "constant", "least value that covers the data"]
+    return Table(
+        "constants", "The constants that would be needed", caption, header, rows, "www", pd.DataFrame(records)
     )
 
 

@@ -77,7 +77,8 @@ def exponent_cell(row: Any) -> str:
         return "unresolved" if row.exponent_unresolved else wording.ABSENT
     low, high = wording.exponent(row.exponent_lower), wording.exponent(row.exponent_upper)
     interval = "" if pd.isna(row.exponent_lower) else f" [{low}, {high}]"
-    return f"{wording.exponent(row.exponent)}{interval}{'*' if row.exponent_unresolved else ''}"
+    marks = "*" * bool(row.exponent_unresolved) + "‡" * bool(row.exponent_bent)
+    return f"{wording.exponent(row.exponent)}{interval}{marks}"
 
 
 def rate_table(study: Study, model: Model, axis: str) -> Table | None:
@@ -89,7 +90,7 @@ def rate_table(study: Study, model: Model, axis: str) -> Table | None:
     caption = (
         f"Exponents in ${axis}$ with 95% bootstrap intervals ({model.title}, "
         f"{wording.setting({other: study.held[other]})}). A star marks a fit that leaves out unresolved "
-        "cells."
+        "cells, and a double dagger a curve that is no power law."
     )
     return Table(
         f"rates-{axis}-{model.slug}",

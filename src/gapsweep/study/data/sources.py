@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from gapsweep.core.arrays import share_merged
 from gapsweep.core.laws import RESOLUTION, BetaMixture, Law, Table
 from gapsweep.errors import InputError
-from gapsweep.files import digest
+from gapsweep.files import digest, file_digest
+from gapsweep.study import limits
 from gapsweep.study.data.columns import Sheet, listed, scaled, select, sheet_of_array
 from gapsweep.study.data.options import Data, is_image_shape
 from gapsweep.study.data.sampler import sampled_table
@@ -30,6 +32,8 @@ class Summary:
     """The file's name, without its folders."""
     shape: list[int] | None = None
     """That of one image."""
+    source: str = ""
+    """Names the file's bytes and the way that they were read."""
     share_merged: float = 0.0
     """The most by which rounding to the study's grid moves a coordinate's distribution function."""
 
@@ -84,6 +88,18 @@ def locate(file: str, config_folder: Path) -> Path:
     return found[0]
 
 
+def source_key(options: Data, config_folder: Path) -> str:
+    """The empty string unless the data are a file that is there to read."""
+    try:
+        path = locate(options.file or "", config_folder)
+    except InputError:
+        return ""
+    if path.stat().st_size > limits.DATA_BYTES:
+        return ""
+    how = options.model_dump_json(exclude={"file", "public"})
+    return digest(f"{file_digest(path)} {path.name} {how} {version('gapsweep')}")
+
+
 def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
     file, name = "", options.file or options.dataset or options.sampler
     drawn = sampled_table(options.sampler, options.rows) if options.sampler else None
@@ -120,7 +136,7 @@ def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
         used.columns_dropped,
         file,
         shape,
-        merged,
+        share_merged=merged,
     )
 
 

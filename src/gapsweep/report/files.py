@@ -1,0 +1,36 @@
+"""A report's files in its folder, where the user's own may lie too. Imports nothing heavy."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from gapsweep.files import write_together
+
+PAGE = "index.html"
+FORMATS = {"figures": ("pdf", "csv", "rst"), "tables": ("tex", "csv")}
+ALL_TABLES = "tables/all.tex"
+
+
+def page_text(folder: Path) -> str:
+    return (folder / PAGE).read_text("utf-8", "replace") if (folder / PAGE).is_file() else ""
+
+
+def report_files(folder: Path) -> list[Path]:
+    """The page and those of the files that it names which exist."""
+    links = re.findall(r'href="(figures|tables)/([\w.-]+)\.csv"', page_text(folder))
+    names = {f"{kind}/{stem}.{suffix}" for kind, stem in links for suffix in FORMATS[kind]}
+    paths = (folder / name for name in sorted(names | {PAGE} | ({ALL_TABLES} if links else set())))
+    return [path for path in paths if path.is_file()]
+
+
+def is_of_another_study(folder: Path, store_key: str) -> bool:
+    """Whether the folder has a page that does not come from these data, seed and numerics."""
+    page = page_text(folder)
+    return bool(page) and f'<meta name="store-key" content="{store_key}">' not in page
+
+
+def publish(folder: Path, page: str, files: Mapping[str, bytes | str]) -> Path:
+    """Replace the folder's report with this one. Until every new file is whole, the old ones stay."""
+    contents = {folder / name: content for name, content in (*files.items(), (PAGE, page))}
+    write_together(contents, [path for path in report_files(folder) if path not in contents])
+    return folder / PAGE
