@@ -1,5 +1,7 @@
 """Studies at the edges still give a clean layout, LaTeX that compiles, and sentences that are true."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,5 +100,7 @@ def test_a_fine_sweep_of_lambda(tmp_path):
 @pytest.mark.slow
 def test_long_tick_labels_in_narrow_panels(tmp_path):
     ds = audited(measured(lam=(0.05, 0.1, 0.5, 1), n=(16, 64, 256, 1024), m=(16, 64, 256)))
-    page = checked_report(ds.assign_coords(n=ds.n * 10_000, m=ds.m * 1000), tmp_path)
+    ds = ds.assign_coords(n=ds.n * 10_000, m=ds.m * 1000)
+    axes = json.dumps({axis: ds[axis].values.tolist() for axis in ds.gap_nm.dims})
+    page = checked_report(ds.assign_attrs(audited_axes=axes), tmp_path)
     assert "n = 10,240,000" in finding(page, "size")

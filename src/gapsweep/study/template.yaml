@@ -9,7 +9,8 @@ data: {distribution: beta, a: 2, b: 5}
 # data: {distribution: uniform, dim: 2}
 # data: {distribution: mixture, components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]}
 # data: {dataset: iris, columns: ["petal length (cm)"]}      # also wine, digits
-# data: {file: my.csv, columns: [height, weight]}            # CSV, TSV, Parquet or .npy
+# data: {file: my.csv, columns: [height, weight]}            # text, .xlsx, Parquet, .npy or .npz
+# data: {file: my.csv, missing: [-999], ignore: [label], public: true}    # public: rows may be shown
 # data: {file: faces.csv, shape: [24, 24]}                   # images, which the report then shows
 # data: {sampler: "mine:draw"}                               # draw(size, rng), in mine.py beside this file
 # noise_dim: 1                # default: the data's dimension, at most 4

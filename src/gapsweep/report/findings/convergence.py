@@ -56,7 +56,11 @@ def named(study: Study, group: pd.DataFrame, among: pd.DataFrame) -> str:
     """The settings, by as few of their axes as tell them from the others."""
     axes = [axis for axis in study.axes if axis in among and among[axis].nunique() > 1]
     subsets = (list(some) for count in range(1, len(axes) + 1) for some in combinations(axes, count))
-    some = next(s for s in subsets if len(among.merge(group[s].drop_duplicates())) == len(group))
+    # The activation is named whenever the group has only one, even if another axis would do.
+    needed = {"activation"} if "activation" in axes and group.activation.nunique() == 1 else set()
+    some = next(
+        s for s in subsets if needed <= set(s) and len(among.merge(group[s].drop_duplicates())) == len(group)
+    )
     places = [study.place(row) for _, row in group[some].drop_duplicates().iterrows()]
     if len(places) > PLACES_NAMED and len(group) > len(among) / 2:
         return "most settings"
