@@ -37,10 +37,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/snakemake --lint
+# Jobs run the interpreter that planned them, so the lint that asks for conda or a container does not apply.
+	$(BIN)/snakemake --lint json | $(BIN)/python -c "import json, sys; \
+		found = [lint['title'] for kind in json.load(sys.stdin).values() for item in kind for lint in item['lints']]; \
+		sys.exit([title for title in found if 'conda' not in title] or 0)"
 
 docs: install
-	$(BIN)/python -m gapsweep.study.reference
+	$(BIN)/python -m gapsweep.study.config.reference
 
 # Rewrites the figures of docs/performance.md. BENCH names some of the benchmarks; the default is all.
 bench: run .venv/installed-bench

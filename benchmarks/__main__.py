@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.harness import ROOT, Options, in_new_process
 from benchmarks.page import rewritten
 from gapsweep.errors import reported
-from gapsweep.study.launch import KEEP_FREED_MEMORY
+from gapsweep.study.jobs.launch import KEEP_FREED_MEMORY
 
 NAMES = ("machine", "workflow", "fits", "rademacher", "gpu", "features", "scale", "error_coverage")
 PAGE = ROOT / "docs/performance.md"

@@ -12,9 +12,9 @@ from benchmarks.harness import CORES, ROOT, TIE, Options, new_processes
 from benchmarks.page import Sections, table
 from benchmarks.solving import populations_of, setting_for
 from gapsweep.core.setting import Setting, Task
-from gapsweep.study.config import Grid
-from gapsweep.study.config_file import load_config
-from gapsweep.training.batches import fit_batch
+from gapsweep.solvers.batches import fit_batch
+from gapsweep.study.config.models import Grid
+from gapsweep.study.config.reading import load_config
 
 REPLICATES, EFFORT = 6, 40
 

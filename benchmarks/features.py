@@ -14,8 +14,8 @@ from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.objectives import OBJECTIVES
 from gapsweep.core.setting import Setting, Task
-from gapsweep.study.solvers import solve
-from gapsweep.training import cost
+from gapsweep.solvers import cost
+from gapsweep.study.jobs.compute import solve
 
 LAM, SIZE = 0.1, 1024
 GROWTH = (

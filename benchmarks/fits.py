@@ -20,9 +20,9 @@ from benchmarks.peers.cases import Case, Weights
 from benchmarks.plot import error_against_time
 from benchmarks.solving import populations_of, seconds_per_fit, setting_for
 from gapsweep.core.setting import Task
-from gapsweep.study.config import Config, Grid
-from gapsweep.study.config_file import load_config
-from gapsweep.training.batches import fit_batch
+from gapsweep.solvers.batches import fit_batch
+from gapsweep.study.config.models import Config, Grid
+from gapsweep.study.config.reading import load_config
 
 FITS, LONG_EFFORT, JAX_COPIES, TUNING_SIZE = 10_000, 20, 8, 256
 RATES = (0.001, 0.003, 0.01, 0.03, 0.1)

@@ -10,8 +10,8 @@ from benchmarks.harness import Options, keep_to_one_core
 from benchmarks.page import Sections, at_least, paragraphs, targets
 from benchmarks.solving import populations_of, setting_for
 from gapsweep.core.setting import Task
-from gapsweep.training import descent
-from gapsweep.training.batches import fit_batch, split
+from gapsweep.solvers.batches import fit_batch, split
+from gapsweep.solvers.minimax import descent
 
 LAM, SIZE = 0.1, 1024
 

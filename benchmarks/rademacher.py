@@ -9,8 +9,8 @@ import gapsweep
 from benchmarks.harness import TIE, Options, beta, cpu_seconds, keep_to_one_core
 from benchmarks.page import Sections, at_least, at_most, duration, number, paragraphs, table, targets
 from benchmarks.peers.ascent import ascend
-from gapsweep.audit.complexity import signed
 from gapsweep.core.laws import draw_data
+from gapsweep.measurements.suprema import signed
 from tests import reference
 
 V, N, DRAWS, COMPARED, TUNED = 2.0, 1024, 1000, 40, 6

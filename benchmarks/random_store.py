@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from gapsweep.core.setting import Setting, Task
-from gapsweep.study.data.copies import save_law
-from gapsweep.study.runs import Run
-from gapsweep.study.store import save_batch
+from gapsweep.study.dataset.variables import COMPLEXITIES
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.store.batches import save_batch
+from gapsweep.study.store.population import save_law
+from gapsweep.study.store.work import KINDS, TaskGrid, series_of
 from gapsweep.study.study import load_study
-from gapsweep.study.variables import COMPLEXITIES
-from gapsweep.study.work import KINDS, TaskGrid, series_of
 from tests.study.stand_in import rows_of
 
 BATCH, DRAWS = 50, 64

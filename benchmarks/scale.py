@@ -25,7 +25,7 @@ def costs(fits: int) -> dict[str, Usage]:
         found = {"Plan, nothing stored": python(*PLAN)}
         run = in_new_process("benchmarks.random_store:fill", Path("study.yaml"))
         found["Plan, all stored"] = python(*PLAN)
-        found["Aggregate and audit"] = python("-m", "gapsweep.study.step", run, "aggregate")
+        found["Aggregate and audit"] = python("-m", "gapsweep.study.jobs.step", run, "aggregate")
     return found
 
 

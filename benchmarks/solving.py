@@ -4,8 +4,8 @@ from functools import cache
 
 from benchmarks.harness import beta, cpu_seconds
 from gapsweep.core.setting import Populations, Setting, Task
-from gapsweep.training.module import train_fits
-from gapsweep.training.population import solve_populations
+from gapsweep.solvers.module import train_fits
+from gapsweep.solvers.population import solve_populations
 
 
 @cache

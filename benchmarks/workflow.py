@@ -15,14 +15,13 @@ from gapsweep.audit.run import audit
 from gapsweep.core.laws import Law
 from gapsweep.core.setting import Task
 from gapsweep.errors import InputError
-from gapsweep.study.aggregate import aggregate
-from gapsweep.study.runs import Run
-from gapsweep.study.solvers import solve
-from gapsweep.study.startup import importing
-from gapsweep.study.store import open_batches
+from gapsweep.study.dataset.aggregate import aggregate
+from gapsweep.study.jobs.compute import solve
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.jobs.worker import Worker
+from gapsweep.study.store.batches import open_batches
+from gapsweep.study.store.work import KINDS, Series, as_tasks, series_of
 from gapsweep.study.study import Study, load_study
-from gapsweep.study.work import KINDS, Series, as_tasks, series_of
-from gapsweep.study.worker import Worker
 
 REPLAY_SECONDS = 30
 STAGES = {
@@ -59,8 +58,7 @@ def longest_run(study: Study) -> tuple[Run, list[Batch]]:
 
 def import_lightning() -> float:
     """As a job does it. Gives the CPU seconds."""
-    with importing():
-        return cpu_seconds(import_module, "gapsweep.training.module")
+    return cpu_seconds(import_module, "gapsweep.solvers.module")
 
 
 def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:

@@ -7,7 +7,7 @@ import pytest
 import snakemake.cli
 
 from gapsweep.cli import main
-from gapsweep.study.launch import CONFIG_VARIABLE
+from gapsweep.study.jobs.launch import CONFIG_VARIABLE
 from gapsweep.study.study import load_study
 from tests.study.stand_in import planned_run
 

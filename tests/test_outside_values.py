@@ -12,12 +12,12 @@ from scipy import special
 from sklearn.datasets import load_iris
 
 import gapsweep
-from gapsweep.core import distances
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.points import Points
-from gapsweep.core.search import best_neurons
+from gapsweep.core.search import distances
+from gapsweep.core.search.neurons import best_neurons
 from gapsweep.errors import InputError
-from gapsweep.training import solver
+from gapsweep.solvers import solver
 from tests import reference
 from tests.strategies import clouds
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from benchmarks.peers.cases import STEPS, Case, Weights, initial_network
-from gapsweep.training.alternating import BETAS
+from gapsweep.solvers.alternating import BETAS
 
 
 def network(weights, x):

@@ -7,8 +7,8 @@ import torch
 
 from benchmarks.peers.cases import STEPS, Case, Weights, initial_network
 from gapsweep.core.networks import project_l1
-from gapsweep.training.alternating import BETAS
-from gapsweep.training.module import run_trainer
+from gapsweep.solvers.alternating import BETAS
+from gapsweep.solvers.module import run_trainer
 
 
 class Network(torch.nn.Module):

@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from gapsweep.api import distance, fit, rademacher
     from gapsweep.core.activations import Activation
     from gapsweep.core.objectives import Curve, Objective
-    from gapsweep.study.samples import samples
+    from gapsweep.study.dataset.samples import samples
 
 __all__ = ["Activation", "Curve", "Objective", "distance", "fit", "rademacher", "samples"]
 HOMES = {
     "Activation": "core.activations",
     "Curve": "core.objectives",
     "Objective": "core.objectives",
-    "samples": "study.samples",
+    "samples": "study.dataset.samples",
 }
 
 

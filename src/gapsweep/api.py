@@ -1,7 +1,7 @@
 """The Python functions for your own arrays: NumPy in, typed results out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -15,20 +15,22 @@ from gapsweep.arguments import (
     as_count,
     as_objective,
     as_sample,
-    as_searched,
     in_cube,
     lost_to_ties,
 )
-from gapsweep.audit.complexity import neuron_extremes, signed
-from gapsweep.core.classes import Classes
-from gapsweep.core.distances import distances
-from gapsweep.core.games.scores import inner_maximum
-from gapsweep.core.integration import Rule, as_points, data_rule, noise_rule
-from gapsweep.core.networks import Generator
+from gapsweep.core.game import Game
+from gapsweep.core.games.inner import Care
+from gapsweep.core.networks import Network
+from gapsweep.core.quadrature.rules import Quadrature, as_points
+from gapsweep.core.search.select import search_for
 from gapsweep.core.setting import LARGEST_WIDTH
+from gapsweep.core.strategy import select
 from gapsweep.errors import InputError
-from gapsweep.training.problem import Problem
-from gapsweep.training.solver import solve_cold
+from gapsweep.measurements.suprema import neuron_extremes, signed
+from gapsweep.solvers.fitting import POPULATION_WORK, Fitting
+from gapsweep.solvers.interface import MinimaxSolver
+from gapsweep.solvers.problem import Problem
+from gapsweep.solvers.registry import solver_for
 
 CPU = torch.device("cpu")
 MOST_PAIRS = 2**32
@@ -77,7 +79,7 @@ class Fit:
             raise InputError(
                 f"z has {noise.shape[1]} columns, but this generator was fitted to noise with {k}"
             )
-        generator = Generator(torch.tensor(self.hidden), torch.tensor(self.output))[None]
+        generator = Network(torch.tensor(self.hidden), torch.tensor(self.output))[None]
         return generator.push(as_activations(self.activation)[1], as_points(noise, CPU)).x[0].numpy()
 
 
@@ -96,18 +98,14 @@ def distance(
         raise InputError(
             f"x has {first.shape[1]} columns and y has {second.shape[1]}; they must have the same"
         )
-    s = as_activations(activation)[0]
-    first, second = np.split(as_searched(np.vstack([first, second]), s, V), [len(first)])
-    if first.shape[1] == 1:
-        first = np.sort(first, axis=0)
-    work, game = 2**28 if first.shape[1] == 1 else 2**22, as_objective(objective, V)
-    if not game.linear:
-        classes = Classes(*as_activations(activation), V, first.shape[1], 1, 1, game)
-        best, upper = inner_maximum(classes, as_points(first, CPU), as_points(second, CPU), None, True, work)
-        return Distance(best.value.item() + game.shift, upper.item() + game.shift)
-    sets = Rule(as_points(first, CPU)), Rule(as_points(second, CPU))
-    found = distances(*sets, s, V, work=work, most_pairs=MOST_PAIRS)
-    return Distance(found.value.item(), found.upper.item())
+    game = Game(*as_activations(activation), V, first.shape[1], 1, 1, as_objective(objective, V))
+    strategy = select(game)
+    both = strategy.search.admitted(np.vstack([first, second]))
+    data, law = (as_points(part, CPU) for part in np.split(both, [len(first)]))
+    inner = replace(strategy.inner, search=replace(strategy.search, most_pairs=MOST_PAIRS))
+    care = Care(work=2**28 if game.d == 1 else 2**22)
+    value, upper = inner.maximum(Quadrature(strategy.data.ordered(data)), Quadrature(law), care)
+    return Distance(value.item(), upper.item())
 
 
 @torch.inference_mode()
@@ -120,7 +118,8 @@ def rademacher(
     that a search finds, so the value can err downwards.
     """
     V, s = as_budget(V), as_activations(activation)[0]
-    points = torch.tensor(as_searched(as_sample(x, "x"), s, V))
+    sample = as_sample(x, "x")
+    points = torch.tensor(search_for(s, V, sample.shape[1]).admitted(sample))
     draws, rng = as_count(draws, "draws", 1, 10**8), np.random.default_rng(as_count(seed, "seed", 0, 2**63))
     suprema = V * torch.cat(
         [neuron_extremes(part, s, V).abs().amax(1) for part in signed(points, draws, rng)]
@@ -155,15 +154,16 @@ def fit(
     width, seed = as_count(width, "width", 1, LARGEST_WIDTH), as_count(seed, "seed", 0, 2**63)
     V, sizes = as_budget(V), (data.shape[1], noise.shape[1], width)
     codes = as_codes(noise, categorical, continuous)
-    classes = Classes(*as_activations(activation), V, *sizes, as_objective(objective, V), codes)
-    lost = lost_to_ties(data, classes.s1, V)
+    game = Game(*as_activations(activation), V, *sizes, as_objective(objective, V), codes)
+    lost = lost_to_ties(data, select(game).search)
     lams = torch.tensor([float(lam)], dtype=torch.float64)
-    found = solve_cold(
-        Problem(classes, lams, data_rule(data, classes, CPU), noise_rule(noise, classes, CPU)), 1, seed, 2**20
-    )
+    strategy, solver = select(game), solver_for(game)
+    assert isinstance(solver, MinimaxSolver)
+    problem = Problem(game, lams, strategy.data.sample(data, CPU), strategy.noise.sample(noise, CPU))
+    found = Fitting(solver, 1, seed, work=POPULATION_WORK).cold(problem)
     value, lower, upper, error = (
         part.item() for part in (found.value, found.lower, found.upper, found.error)
     )
     hidden, output = found.generator.hidden[0].numpy(), found.generator.output[0].numpy()
-    gap, reward = found.score.distance_gap.item(), found.score.mean.item()
+    gap, reward = found.score.distance_gap.item(), found.score.reward.item()
     return Fit(value, lower - lost, upper + lost, error + lost, hidden, output, activation, gap, reward)

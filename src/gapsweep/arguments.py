@@ -5,18 +5,14 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gapsweep.core.activations import SINE, STEP, Activation, activation_pair
-from gapsweep.core.arrays import MOST_MERGED, distinct_values, real_array, share_merged
+from gapsweep.core.activations import Activation, activation_pair
+from gapsweep.core.arrays import MOST_MERGED, real_array, share_merged
 from gapsweep.core.objectives import OBJECTIVES, Objective, objective_named
-from gapsweep.core.setting import LARGEST_V, Codes
-from gapsweep.core.steps import SAME_POINT, TIE
+from gapsweep.core.search.neurons import NeuronSearch
+from gapsweep.core.setting import LARGEST_V
 from gapsweep.core.vetting import check_objective
+from gapsweep.definitions import Codes
 from gapsweep.errors import InputError
-
-LARGEST_COORDINATE = 1e6
-"""Beyond this, rounding in v·x + v0 reaches the digits that are reported."""
-SINE_RADIANS, OTHER_RADIANS = 1e5, 64
-"""The most that V·|x| may be where the activation is not monotone, since its peaks multiply with that."""
 
 
 def as_sample(values: ArrayLike, name: str) -> np.ndarray:
@@ -29,41 +25,15 @@ def as_sample(values: ArrayLike, name: str) -> np.ndarray:
     return array.reshape(len(array), -1)
 
 
-def as_searched(x: np.ndarray, s: Activation, V: float) -> np.ndarray:
-    """Points that the neurons tell apart just as they do x, in a range where the search can be trusted."""
-    if s is STEP:
-        return without_scale(x)
-    limit = LARGEST_COORDINATE
-    if not s.monotone:
-        limit = min(limit, max(V, (SINE_RADIANS if s is SINE and x.shape[1] == 1 else OTHER_RADIANS) / V))
-    if (size := np.abs(x).max()) > limit:
-        raise InputError(
-            f"a coordinate of size {size:g} is past the limit of {limit:g} for {s.name} at V = {V:g}; "
-            "rescale the points, or remove a value that stands for a missing one"
-        )
-    return x
-
-
-def without_scale(x: np.ndarray) -> np.ndarray:
-    """A step sees only the points' order on a line, and otherwise nothing that a column's scale changes."""
-    columns = []
-    for column in x.T / 2:  # halved, so that no difference overflows
-        values, rank = distinct_values(column)
-        column = rank if x.shape[1] == 1 else values[rank]
-        # Stretching a column that barely varies would stretch its rounding errors too.
-        columns.append((column - column.min()) / (max(np.ptp(column), np.abs(column).max() / 1000) or 1))
-    return np.stack(columns, 1)
-
-
-def lost_to_ties(x: np.ndarray, s: Activation, V: float) -> float:
+def lost_to_ties(x: np.ndarray, search: NeuronSearch) -> float:
     """How far a fit's value can move because its search takes very close points of the cube for one."""
-    share = share_merged(x, TIE if x.shape[1] == 1 else SAME_POINT) if s is STEP else 0.0
+    share = share_merged(x, search.resolution) if search.resolution else 0.0
     if share > MOST_MERGED:
         raise InputError(
             f"{share:.1%} of x lies too close to other points for the search of a step to part them, "
             f"and the limit is {MOST_MERGED:.1%}; round x, spread it out, or choose another discriminator"
         )
-    return V * share
+    return search.V * share
 
 
 def in_cube(array: np.ndarray, name: str) -> np.ndarray:

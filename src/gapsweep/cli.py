@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Any
 
 from gapsweep.errors import InputError, reported
 from gapsweep.files import write_whole
-from gapsweep.study.startup import importing, prepare_environment
+from gapsweep.study.startup import prepare_environment
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout keeps it at the top.
@@ -31,7 +32,7 @@ def available_cores() -> int:
 
 def init(config: Path, slurm: bool) -> None:
     profile = Path("slurm/config.yaml")
-    wanted = {config: PACKAGE / "study/template.yaml"}
+    wanted = {config: PACKAGE / "study/config/template.yaml"}
     if slurm:
         wanted[profile] = WORKFLOW / "profiles" / profile
     if not (new := [path for path in wanted if not path.exists()]):
@@ -45,16 +46,14 @@ def init(config: Path, slurm: bool) -> None:
 
 
 def run(flags: Sequence[str]) -> None:
-    with importing():
-        from gapsweep.study.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
-        from gapsweep.study.study import load_study
+    from gapsweep.study.jobs.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
+    from gapsweep.study.study import load_study
 
     # Importing Snakemake would take most of the time of a run with nothing to do.
     plain = len(flags) <= 1 and not any(flag.startswith("-") for flag in flags)
     if plain and finished_run(load_study([Path(*flags) if flags else usual_config()])[0]):
         return
-    with importing():
-        from snakemake import cli as snakemake
+    from snakemake import cli as snakemake
 
     # The study's own lock, which cannot go stale, replaces Snakemake's.
     defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
@@ -74,6 +73,7 @@ def run(flags: Sequence[str]) -> None:
             and not (options.dryrun or options.printshellcmds or options.verbose)
         ):
             options.quiet = snakemake.parse_quietness(["rules", "progress", "host", "reason"])
+            logging.getLogger("snakemake.logging").addFilter(lambda record: record.levelno >= logging.WARNING)
         succeeded = snakemake.args_to_api(options, snakemake_parser)
     except Exception as error:  # Its errors of usage have no common class.
         raise InputError(f"Snakemake: {error}") from None
@@ -82,24 +82,21 @@ def run(flags: Sequence[str]) -> None:
 
 
 def check(config: Path, cores: int) -> None:
-    with importing():
-        from gapsweep.study.study import load_study
-        from gapsweep.study.summary import check_lines
+    from gapsweep.study.study import load_study
+    from gapsweep.study.summary import check_lines
 
     print(*check_lines(load_study([config])[0], max(cores, 1)), sep="\n")
 
 
 def status(config: Path) -> None:
-    with importing():
-        from gapsweep.study.study import load_study
-        from gapsweep.study.summary import status_lines
+    from gapsweep.study.study import load_study
+    from gapsweep.study.summary import status_lines
 
     print(*status_lines(load_study([config])[0]), sep="\n")
 
 
 def report(config: Path, select: list[str], output: Path | None) -> None:
-    with importing():
-        from gapsweep.study.on_demand import report_on
+    from gapsweep.study.on_demand import report_on
 
     if malformed := [item for item in select if "=" not in item]:
         raise InputError(f"--select {malformed[0]}: write AXIS=VALUE, as in --select activation=ramp V=2")

@@ -14,7 +14,7 @@ from scipy import special, stats
 
 from gapsweep.audit.options import Constants, UserBound
 from gapsweep.audit.run import audit
-from gapsweep.core.setting import Codes
+from gapsweep.definitions import Codes
 
 DATA = stats.beta(2, 5)
 SLACK = 1e-8

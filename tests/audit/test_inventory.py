@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from gapsweep.audit.claims import TERMS, Claim
-from gapsweep.audit.formulas import check_formula
+from gapsweep.audit.formulas.checking import check_formula
+from gapsweep.audit.formulas.symbols import SYMBOLS
 from gapsweep.audit.inventory import CLAIMS
-from gapsweep.audit.symbols import SYMBOLS
 from gapsweep.audit.targets import TARGETS
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -9,13 +9,13 @@ import pytest
 import xarray as xr
 from scipy import special
 
-from gapsweep.audit.expressions import names_in, parse
+from gapsweep.audit.formulas.expressions import names_in, parse
+from gapsweep.audit.formulas.objective_constants import loss_contraction, loss_range
 from gapsweep.audit.hypotheses import LINEAR, LINEAR_ONLY
 from gapsweep.audit.inventory import CLAIMS
-from gapsweep.audit.objective_constants import loss_contraction, loss_range
 from gapsweep.audit.options import UserBound
 from gapsweep.core import activations, objectives
-from gapsweep.core.setting import Codes
+from gapsweep.definitions import Codes
 from tests.audit.checks import PROVED, verdicts
 from tests.audit.synthetic import audited, collapsed_study, with_objectives
 

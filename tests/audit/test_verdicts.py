@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from gapsweep.audit.brackets import exact
-from gapsweep.audit.grid import Grid
+from gapsweep.audit.formulas.brackets import exact
+from gapsweep.audit.formulas.measured import Measured
+from gapsweep.audit.formulas.scope import Scope
+from gapsweep.audit.formulas.symbols import SYMBOLS
 from gapsweep.audit.inventory import CLAIMS, with_user_bounds
 from gapsweep.audit.options import Constants, UserBound
-from gapsweep.audit.scope import Scope
-from gapsweep.audit.symbols import SYMBOLS
 from gapsweep.audit.verdicts import Verdict, judge, weigh_replicates
 from tests.audit.synthetic import audited, collapsed_study
 
@@ -19,7 +19,7 @@ ONE_CELL = collapsed_study(n=[100], m=[100], lam=[1.0])
 
 def judged(ds: xr.Dataset, claim: str | UserBound, delta: float = 0.05, **constants) -> dict:
     entry = CLAIMS[claim] if isinstance(claim, str) else with_user_bounds({"mine": claim})["mine"]
-    result = judge(entry, Scope(SYMBOLS, Grid(ds), delta, Constants(**constants)))
+    result = judge(entry, Scope(SYMBOLS, Measured(ds), delta, Constants(**constants)))
     figures = {name: values.flat[0] for name, values in result.figures.items()}
     return figures | {"verdict": list(Verdict)[result.verdict.flat[0]]}
 

@@ -4,14 +4,14 @@ import torch
 from scipy import stats
 
 from gapsweep.core.activations import ACTIVATIONS
-from gapsweep.core.classes import Classes
-from gapsweep.core.integration import population_rule
-from gapsweep.core.laws import BetaMixture, Table, draw_data, draw_noise
+from gapsweep.core.game import Game
+from gapsweep.core.laws import BetaMixture, FiniteLaw, draw_data, draw_noise
+from gapsweep.core.quadrature.rules import population_rule
 
 MIXTURE = BetaMixture(np.array([0.3, 0.7]), np.array([[2.0, 0.5], [9, 4]]), np.array([[8.0, 0.5], [2, 4]]))
 
 
-@pytest.mark.parametrize("law", [MIXTURE, Table(np.random.default_rng(0).random((7, 3)))])
+@pytest.mark.parametrize("law", [MIXTURE, FiniteLaw(np.random.default_rng(0).random((7, 3)))])
 def test_a_law_s_mean_and_spread_are_its_samples(law):
     averages = draw_data(law, 0, 400_000, 0).mean(1)
     assert (law.mean, law.sd) == pytest.approx((averages.mean(), averages.std()), abs=1e-3)
@@ -36,7 +36,7 @@ def test_a_sample_depends_on_seed_size_and_replicate_alone():
 @pytest.mark.parametrize(("a", "b"), [(2, 5), (0.3, 0.6), (300, 200)])
 def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
     s, law = ACTIVATIONS[name], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
-    rule = population_rule(law, Classes(s, s, 2.0, 1, 1, 8), torch.device("cpu"))
+    rule = population_rule(law, Game(s, s, 2.0, 1, 1, 8), torch.device("cpu"))
     neuron = torch.tensor([[1.25, -0.74]], dtype=torch.float64)
 
     def at_level(u):
@@ -52,7 +52,7 @@ def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
 @pytest.mark.parametrize(("a", "b"), [(2, 5), (0.5, 0.5), (0.3, 0.3), (0.05, 0.05), (1e6, 1)])
 def test_a_step_s_slack_covers_the_mass_that_rounding_moves(a, b):
     s, law = ACTIVATIONS["step"], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
-    rule = population_rule(law, Classes(s, s, 1.0, 1, 1, 8), torch.device("cpu"))
+    rule = population_rule(law, Game(s, s, 1.0, 1, 1, 8), torch.device("cpu"))
     x = rule.points.x[0, ::16, 0].numpy()
     levels = (16 * np.arange(len(x)) + 0.5) / rule.points.size
     assert np.abs(stats.beta(a, b).cdf(x) - levels).max() <= rule.slack

@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from gapsweep.report import build
-from gapsweep.report.claims import read_claims
+from gapsweep.report.analysis.claims import read_claims
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.contents import figure_slots
-from gapsweep.report.figures.canvas import Chart, settle, themed
-from gapsweep.report.figures.recording import Recorder
+from gapsweep.report.drawing.canvas import Chart, settle, themed
+from gapsweep.report.drawing.recording import Recorder
 from gapsweep.report.findings import findings
 from gapsweep.report.markup import to_html
-from gapsweep.report.study import Study
 
 HOSTILE = ("<script>alert(1)</script>", "=cmd()", r"a_b%$ $\x{")
 
@@ -84,7 +84,7 @@ def checked_report(dataset: xr.Dataset, folder: Path) -> Path:
 
 def chart(dataset: xr.Dataset, stem: str) -> Chart | None:
     """One figure of a report, checked but not saved."""
-    study = Study(dataset)
+    study = Results(dataset)
     (slot,) = (slot for slot in figure_slots(study, read_claims(study)) if slot.stem == stem)
     with themed():
         if drawn := slot.draw():
@@ -96,7 +96,7 @@ def chart(dataset: xr.Dataset, stem: str) -> Chart | None:
 
 def said(dataset: xr.Dataset) -> dict[str, str]:
     """The findings, by key."""
-    study = Study(dataset)
+    study = Results(dataset)
     return {f.key: plain(to_html(" ".join(f.sentences))) for f in findings(study, read_claims(study))}
 
 

@@ -7,8 +7,8 @@ import pytest
 import xarray as xr
 
 from gapsweep.audit.options import UserBound
-from gapsweep.report.claims import read_claims
-from gapsweep.report.study import Study
+from gapsweep.report.analysis.claims import read_claims
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.tables.claims import constant_table
 from tests.audit.synthetic import audited
 from tests.report.reading import said
@@ -108,7 +108,7 @@ def test_no_ratio_is_taken_to_a_measurement_that_is_noise(base):
     # The gap's upper quantile is near zero, but all bounds on it are set beside its magnitude.
     ds = with_gaps(base, xr.where(base.replicate > 0, -0.01, 2e-8))
     ds["deviation_dg"] = ds.deviation_dg + 1e-16
-    claims = {claim.name: claim for claim in read_claims(Study(audited(ds)))}
+    claims = {claim.name: claim for claim in read_claims(Results(audited(ds)))}
     assert [claims[name].ratios.size for name in ("eq13", "eq16", "T1_n")] == [6, 0, 6]
     np.testing.assert_allclose(claims["eq13"].ratios, claims["eq13"].cells.bound / 0.01)
 
@@ -127,7 +127,7 @@ def test_two_bounds_are_compared_on_one_quantile(base):
 def test_a_free_constant_is_named_with_the_value_that_it_would_need():
     ds = audited(measured(n=(100, 10_000), m=(10,), lam=(0.5,), replicates=16))
     assert "Lemma 4.1 (23) at |D| = 4 in both tests" in said(ds)["paper"].replace("𝒟", "D")
-    needed = constant_table(read_claims(Study(ds))).frame.query("claim == 'lemma4.1'")
+    needed = constant_table(read_claims(Results(ds))).frame.query("claim == 'lemma4.1'")
     measured_complexity = ds.rademacher_d.values.ravel()
     np.testing.assert_allclose(needed.needed, (measured_complexity * needed["size"] / 4) ** 2 / 2, rtol=1e-6)
 

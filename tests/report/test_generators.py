@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gapsweep.core.setting import Codes
-from gapsweep.report.codes import information_range
-from gapsweep.report.study import Study
+from gapsweep.definitions import Codes
+from gapsweep.report.analysis.codes import information_range
+from gapsweep.report.analysis.results import Results
 from tests.audit.synthetic import audited
 from tests.report.reading import chart, checked_report, said
 from tests.report.studies import coded_study, measured, with_samples
@@ -17,7 +17,7 @@ from tests.report.studies import coded_study, measured, with_samples
 
 @pytest.mark.parametrize("codes", [Codes(), Codes(4), Codes(0, 2, 0.1), Codes(3, 1, 0.5)])
 def test_the_range_of_the_information(codes):
-    study = Study(measured(n=[64], m=[16]).assign_attrs(codes=json.dumps(vars(codes))))
+    study = Results(measured(n=[64], m=[16]).assign_attrs(codes=json.dumps(vars(codes))))
     code, guess = (np.arange(2000) + 0.5) / 2000, stats.norm(scale=codes.sd)
     entropy = stats.entropy(np.ones(codes.categorical or 1))
     expected = codes.guessed * guess.logpdf(code - 0.5).mean(), entropy + codes.guessed * guess.logpdf(0)

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from gapsweep.core.objectives import OBJECTIVES
+from gapsweep.report.analysis.coverage import estimates, missing
+from gapsweep.report.analysis.objectives import FORMULAS
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.build import draw_cell
-from gapsweep.report.coverage import estimates, missing
-from gapsweep.report.objectives import FORMULAS
-from gapsweep.report.study import Study
 from tests.audit.synthetic import audited
 from tests.report.reading import (
     HOSTILE,
@@ -91,15 +91,15 @@ def test_distance_is_above_the_floor_and_collapse_is_predicted_for_linear_only(m
 
 
 def test_what_only_linear_has_is_not_missing_elsewhere(mixed):
-    assert missing(Study(mixed)) == []
-    (sentence,) = missing(Study(mixed.assign(deviation_z=mixed.deviation_z.where(mixed.lam < 1))))
+    assert missing(Results(mixed)) == []
+    (sentence,) = missing(Results(mixed.assign(deviation_z=mixed.deviation_z.where(mixed.lam < 1))))
     assert "noise deviation (8 of 16)" in sentence
 
 
 def test_estimates_are_named(mixed):
-    assert estimates(Study(mixed))[0].startswith("For phi, the best discriminator")
-    assert estimates(Study(mixed.sel(objective=["phi"])))[0].startswith("In every setting")
-    assert estimates(Study(mixed.sel(objective=["linear", "log"]))) == []
+    assert estimates(Results(mixed))[0].startswith("For phi, the best discriminator")
+    assert estimates(Results(mixed.sel(objective=["phi"])))[0].startswith("In every setting")
+    assert estimates(Results(mixed.sel(objective=["linear", "log"]))) == []
 
 
 def test_a_study_without_the_linear_objective(tmp_path, monkeypatch):

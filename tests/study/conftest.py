@@ -1,6 +1,6 @@
 import pytest
 
-from gapsweep.study import solvers
+from gapsweep.study.jobs import compute as solvers
 from tests.study.stand_in import Solver
 
 

@@ -6,15 +6,14 @@ The pipeline's tests use it to check that each number lands in the right place, 
 import numpy as np
 
 from gapsweep.core.objectives import OBJECTIVES
-from gapsweep.study import variables
-from gapsweep.study.aggregate import aggregate
-from gapsweep.study.config import Config
-from gapsweep.study.data.copies import save_law
-from gapsweep.study.planner import plan
-from gapsweep.study.runs import Run
+from gapsweep.study.config.models import Config
+from gapsweep.study.dataset import variables
+from gapsweep.study.dataset.aggregate import aggregate
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.jobs.worker import run_job
+from gapsweep.study.store.population import save_law
+from gapsweep.study.store.survey import survey
 from gapsweep.study.study import resolve
-from gapsweep.study.survey import survey
-from gapsweep.study.worker import run_job
 
 SMALL = {"replicates": 3, "device": "cpu", "grid": {"lam": [0, 0.5], "n": [8, 32], "m": [4]}}
 BATCH = 4
@@ -71,7 +70,7 @@ class Solver:
         self.solved = []
         self.tamper = lambda kind, tasks, rows: None
 
-    def __call__(self, kind, setting, populations, tasks, device, on_batch):
+    def __call__(self, kind, setting, populations, tasks, device, on_batch, watch):
         for start in range(0, len(tasks), BATCH):
             batch = tasks[start : start + BATCH]
             rows = {key: values.copy() for key, values in rows_of(kind, setting, batch).items()}
@@ -90,7 +89,9 @@ class Solver:
 
 def planned_run(study, law, workers=2):
     save_law(study.store, law)
-    run = Run.create(study, plan(study, survey(study).missing, workers))
+    run = Run.new(study)
+    run.freeze(study, survey(study).missing, workers)
+    run.write_plan()
     run.mark_latest()
     return run
 

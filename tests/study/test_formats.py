@@ -12,13 +12,13 @@ import xarray as xr
 
 import gapsweep
 from gapsweep.cli import main
-from gapsweep.study.aggregate import aggregate
-from gapsweep.study.config import Config
+from gapsweep.study.config.models import Config
+from gapsweep.study.dataset.aggregate import aggregate
+from gapsweep.study.dataset.publish import open_sweep
 from gapsweep.study.on_demand import report_on
-from gapsweep.study.publish import open_sweep
-from gapsweep.study.store import gather
+from gapsweep.study.store.batches import gather
+from gapsweep.study.store.work import TaskGrid
 from gapsweep.study.study import as_stored, load_study
-from gapsweep.study.work import TaskGrid
 
 STORED = Path(__file__).with_name("format_1")
 

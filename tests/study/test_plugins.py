@@ -12,11 +12,11 @@ import xarray as xr
 import gapsweep
 from gapsweep.core import plugins, vetting
 from gapsweep.errors import InputError
-from gapsweep.study.publish import open_sweep, write_sweep
-from gapsweep.study.runs import Run
+from gapsweep.study.dataset.publish import open_sweep, write_sweep
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.jobs.worker import run_job
 from gapsweep.study.study import load_study
 from gapsweep.study.summary import data_lines
-from gapsweep.study.worker import run_job
 from tests.study.stand_in import planned_run, run_all, small
 from tests.workflow.project import documented
 

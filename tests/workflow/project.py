@@ -45,7 +45,7 @@ class Project:
         patches.mkdir(exist_ok=True)
         body = "".join(f"    {line}\n" for line in ["job = sys.orig_argv[-1]", *code.splitlines()])
         (patches / "sitecustomize.py").write_text(
-            f"import sys\nif 'gapsweep.study.step' in sys.orig_argv:\n{body}"
+            f"import sys\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n{body}"
         )
         self.env["PYTHONPATH"] = str(patches)
 

@@ -87,7 +87,7 @@ def test_a_second_run_is_turned_away(undisturbed, tmp_path):
 
 
 FAILING_CELL = """
-from gapsweep.study import solvers
+from gapsweep.study.jobs import compute as solvers
 import os
 def solve(kind, setting, populations, tasks, *rest, real=solvers.solve):
     if kind == "fit" and any(task[:3] == (1, 16, 64) and task.replicate == 4 for task in tasks):

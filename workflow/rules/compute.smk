@@ -1,20 +1,37 @@
-# Each job adds files to the store and then writes its marker. The files are not declared as outputs,
-# because Snakemake would delete them when a job is killed.
+# A job is named for its rule, its number and its settings, as in train-0002-ramp-V2..step-V1.
+# It adds a file to the store for each batch that it finishes, and then writes its marker.
 
 
-rule train:
+# Write each job's manifest of tasks, from the study and the store as they were when the run started.
+rule plan:
+    output:
+        [files.manifest(job) for job in launch.jobs],
+        files.jobs_file,
+    log:
+        files.log("plan"),
+    benchmark:
+        files.benchmark("plan")
+    localrule: True
+    params:
+        step=launch.command,
+    shell:
+        "{params.step:q} plan > {log:q} 2>&1"
+
+
+# Solve (7) on the true laws, for every λ of some settings.
+rule population:
     input:
         launch.needs,
-        manifest=plan.manifest("{job}"),
+        manifest=files.manifest("{job}"),
     output:
-        plan.done("{job}"),
+        files.done("{job}"),
     log:
-        plan.log("{job}"),
+        files.log("{job}"),
+    benchmark:
+        files.benchmark("{job}")
     wildcard_constraints:
-        job=r"train-\d+",
-    priority: 1
-    conda:
-        "../envs/gapsweep.yaml"
+        job="population-.+",
+    priority: 2
     resources:
         mem_mb=launch.memory_mb,
         runtime=launch.minutes,
@@ -25,13 +42,15 @@ rule train:
         "{params.step:q} {wildcards.job} > {log:q} 2>&1"
 
 
-use rule train as population with:
+# Fit (8) and (9) to samples, starting from the generators of the population jobs that it needs.
+use rule population as train with:
     wildcard_constraints:
-        job=r"population-\d+",
-    priority: 2
+        job="train-.+",
+    priority: 1
 
 
-use rule train as measure with:
+# Measure the samples' complexities and deviations.
+use rule population as measure with:
     wildcard_constraints:
-        job=r"measure-\d+",
+        job="measure-.+",
     priority: 0

@@ -1,43 +1,44 @@
-# Light steps that train nothing, and so are all that runs after a change to bounds, delta or constants.
-# Snakemake deletes a rule's outputs before it starts, so sweep.nc and the report are not declared: each step
-# replaces them once the new ones are whole. Its declared output lies in the run's own folder, and a new run
-# is planned whenever the content of the study or of its outputs has changed.
+# These train nothing, and so are all that runs after a change to bounds, delta or constants. Each replaces its
+# product once the new one is whole. A new run is planned whenever the content of the study or of those has changed.
 
 
+# Assemble sweep.nc from the store, and audit every claim.
 rule aggregate:
     input:
-        launch.outputs_of(*plan.jobs),
-        plan.study_file,
+        launch.outputs_of(*launch.jobs),
+        files.jobs_file,
     output:
-        plan.done("aggregate"),
+        files.done("aggregate"),
     log:
-        plan.log("aggregate"),
+        files.log("aggregate"),
+    benchmark:
+        files.benchmark("aggregate")
     localrule: True
-    conda:
-        "../envs/gapsweep.yaml"
     params:
         step=launch.command,
     shell:
         "{params.step:q} aggregate > {log:q} 2>&1"
 
 
+# Draw reports/NAME from sweep.nc. The declared folder holds links to it, for `snakemake --report`.
 rule report:
     input:
-        plan.done("aggregate"),
+        files.done("aggregate"),
     output:
         report(
-            directory(plan.links),
+            directory(files.links),
             patterns=["{file}.pdf", "{file}.html"],
             caption="../report/file.rst",
             category="Report",
         ),
     log:
-        plan.log("report"),
+        files.log("report"),
+    benchmark:
+        files.benchmark("report")
     localrule: True
-    conda:
-        "../envs/gapsweep.yaml"
+    threads: 8
     params:
         step=launch.command,
-        name=lambda wildcards: study.config.name,
+        name=lambda wildcards: launch.study.config.name,
     shell:
-        "{params.step:q} report > {log:q} 2>&1"
+        "{params.step:q} report {threads} > {log:q} 2>&1"

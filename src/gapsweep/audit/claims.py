@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gapsweep.audit.expressions import names_in, parse
-from gapsweep.audit.formulas import check_formula
+from gapsweep.audit.formulas.checking import check_formula
+from gapsweep.audit.formulas.expressions import names_in, parse
+from gapsweep.audit.formulas.typeset import join_terms, typeset
 from gapsweep.audit.hypotheses import LINEAR, LINEAR_ONLY, Hypothesis
 from gapsweep.audit.options import Side, UserBound
 from gapsweep.audit.targets import TARGETS
-from gapsweep.audit.typeset import join_terms, typeset
 
 TERMS = {
     "data": r"\text{discriminator}",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from gapsweep.audit.grid import count
+from gapsweep.audit.formulas.measured import count
 
 RESAMPLES = 1999
 CONFIDENCE = 0.95

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gapsweep.audit.scope import Scope
+from gapsweep.audit.formulas.scope import Scope
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gapsweep.audit.claims import Claim, Source, user_claim
-from gapsweep.audit.closed_forms import CLOSED_FORMS
+from gapsweep.audit.formulas.closed_forms import CLOSED_FORMS
 from gapsweep.audit.hypotheses import (
     COUNTABLE,
     LARGE_M,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gapsweep.audit.scope import Scope
+from gapsweep.audit.formulas.scope import Scope
 
 APPROXIMATION_SHARE = 0.06
 """[L9] needs the generator to match the data: the amplified error |d_I + λμ| may be this share of λσ."""

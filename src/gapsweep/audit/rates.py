@@ -4,18 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gapsweep.audit.closed_forms import COMPLEXITIES
 from gapsweep.audit.exponents import fit_exponents
-from gapsweep.audit.grid import Grid, mean, median
-
-RESOLUTION = 10
-"""A cell is resolved when its rms is this many times its median solver error."""
+from gapsweep.audit.formulas.closed_forms import COMPLEXITIES
+from gapsweep.audit.formulas.measured import Measured, mean, median
+from gapsweep.definitions import is_resolved
 
 BEND = 0.1
 """A curve within about this share of a power law counts as one, however many replicates there are."""
-
-ROUNDING = 1e-12
-"""No error is taken to be smaller, so that rounding noise is never resolved."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +32,13 @@ QUANTITIES = {
 }
 
 
-def resolved(grid: Grid, name: str) -> np.ndarray:
+def resolved(grid: Measured, name: str) -> np.ndarray:
     quantity = QUANTITIES[name]
     error = median(grid[quantity.error]) if quantity.error else 0
-    return np.sqrt(mean(grid[quantity.variable] ** 2)) > RESOLUTION * np.maximum(error, ROUNDING)
+    return is_resolved(np.sqrt(mean(grid[quantity.variable] ** 2)), error)
 
 
-def rates(grid: Grid, name: str, axis: str) -> dict[str, np.ndarray]:
+def rates(grid: Measured, name: str, axis: str) -> dict[str, np.ndarray]:
     """The exponent along `axis`, its interval and the cells used, by the suffix of the stored variable."""
     quantity, position = QUANTITIES[name], grid.dims.index(axis)
     if axis not in grid.dataset[quantity.variable].dims:

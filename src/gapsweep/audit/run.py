@@ -8,15 +8,15 @@ import numpy as np
 import xarray as xr
 
 from gapsweep.audit.claims import TERMS, Claim
-from gapsweep.audit.expressions import names_in, parse
-from gapsweep.audit.grid import Grid
+from gapsweep.audit.formulas.expressions import names_in, parse
+from gapsweep.audit.formulas.measured import Measured
+from gapsweep.audit.formulas.scope import Scope
+from gapsweep.audit.formulas.symbols import SYMBOLS
+from gapsweep.audit.formulas.typeset import typeset
 from gapsweep.audit.inventory import with_user_bounds
 from gapsweep.audit.options import Constants, UserBound
 from gapsweep.audit.predictions import predict
 from gapsweep.audit.rates import QUANTITIES, rates, resolved
-from gapsweep.audit.scope import Scope
-from gapsweep.audit.symbols import SYMBOLS
-from gapsweep.audit.typeset import typeset
 from gapsweep.audit.verdicts import Verdict, judge
 
 FIGURES = {
@@ -45,7 +45,7 @@ def audit(
 ) -> xr.Dataset:
     """The dataset with every claim judged in every cell. Missing measurements may be NaN."""
     claims = with_user_bounds(bounds)
-    scope = Scope(SYMBOLS, Grid(measured), delta, constants)
+    scope = Scope(SYMBOLS, Measured(measured), delta, constants)
     variables = claim_variables(claims, scope) | cell_variables(scope) | rate_variables(scope.grid)
     dataset = measured.assign_coords(coordinates(claims, scope)).assign(variables)
     axes = {dim: measured[dim].values.tolist() for dim in scope.grid.dims}
@@ -105,7 +105,7 @@ def cell_variables(scope: Scope) -> dict[str, xr.Variable]:
     }
 
 
-def rate_variables(grid: Grid) -> dict[str, xr.Variable]:
+def rate_variables(grid: Measured) -> dict[str, xr.Variable]:
     variables = {}
     for axis in ("n", "m"):
         dims = tuple(dim for dim in grid.cell_dims if dim != axis)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from gapsweep.audit import evidence
-from gapsweep.audit.brackets import Bracket
-from gapsweep.audit.closed_forms import COMPLEXITIES
-from gapsweep.audit.scope import Scope
-from gapsweep.audit.symbols import SYMBOLS
+from gapsweep.audit.formulas import evidence
+from gapsweep.audit.formulas.brackets import Bracket
+from gapsweep.audit.formulas.closed_forms import COMPLEXITIES
+from gapsweep.audit.formulas.scope import Scope
+from gapsweep.audit.formulas.symbols import SYMBOLS
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from gapsweep.audit import brackets
-from gapsweep.audit.brackets import Bracket
 from gapsweep.audit.claims import FREE_CONSTANTS, Claim
-from gapsweep.audit.evidence import SIGNIFICANCE
-from gapsweep.audit.expressions import parse
-from gapsweep.audit.scope import Scope
+from gapsweep.audit.formulas import brackets
+from gapsweep.audit.formulas.brackets import Bracket
+from gapsweep.audit.formulas.evidence import SIGNIFICANCE
+from gapsweep.audit.formulas.expressions import parse
+from gapsweep.audit.formulas.scope import Scope
 from gapsweep.audit.targets import TARGETS
 
 ROUNDING = 1e-9

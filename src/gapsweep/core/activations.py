@@ -38,6 +38,10 @@ class Activation:
     monotone: bool = False
     cubic: float = 0.0
     """η / (V λ³) in the small-λ lower bound [L8]."""
+    cubic_range: Callable[[float], float] = lambda V: -1.0
+    """The largest λ for which that bound holds."""
+    crossings: Callable[[int], float] = lambda units: math.inf
+    """How often a network of so many units can cross a level on a line, for [B6]."""
 
     @property
     def smooth(self) -> bool:
@@ -68,6 +72,8 @@ def logistic(name: str, gain: float) -> Activation:
         curvature=gain**2 / (6 * math.sqrt(3)),
         strip=5 * math.pi / 6 / gain,
         cubic=4 / 3,
+        cubic_range=lambda V: gain / 4 * V * V,
+        crossings=lambda units: 2 ** min(units, 64) - 1,  # the zeros of a sum of exponentials
     )
 
 
@@ -81,6 +87,8 @@ RAMP = Activation(
     odd=False,
     monotone=True,
     kinks=(0, 1),
+    cubic_range=lambda V: 1.0 if V >= 1 else -1.0,
+    crossings=lambda units: 2 * units + 1,
 )
 STEP = Activation(
     name="step",
@@ -92,6 +100,8 @@ STEP = Activation(
     odd=False,
     monotone=True,
     kinks=(0,),
+    cubic_range=RAMP.cubic_range,
+    crossings=lambda units: units,
 )
 SINE = Activation(
     name="sine",
@@ -105,6 +115,7 @@ SINE = Activation(
     curvature=0.5,
     strip=math.acosh(3),
     cubic=2 / 3,
+    cubic_range=lambda V: 0.5 * V * V,
 )
 
 ACTIVATIONS = {s.name: s for s in (logistic("sigmoid", 1), logistic("tanh", 2), RAMP, SINE, STEP)}

@@ -57,7 +57,7 @@ class BetaMixture:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FiniteLaw:
     """The uniform law on the rows of `points`, (rows, d), already scaled to [0, 1]."""
 
     points: np.ndarray
@@ -84,7 +84,7 @@ class Table:
         return np.quantile(self.points, levels, axis=0, method="inverted_cdf")
 
 
-Law = BetaMixture | Table
+Law = BetaMixture | FiniteLaw
 
 
 def mixture_quantiles(weights: np.ndarray, a: np.ndarray, b: np.ndarray, levels: np.ndarray) -> np.ndarray:

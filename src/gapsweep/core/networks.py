@@ -1,4 +1,4 @@
-"""Two-layer generators, and the ℓ1 balls that hold every row of weights."""
+"""Two-layer networks, and the ℓ1 balls that hold every row of weights."""
 
 from __future__ import annotations
 
@@ -34,34 +34,40 @@ def onto_sphere(rows: Tensor, V: float) -> Tensor:
     return rows * (V / rows.abs().sum(-1, keepdim=True).clamp(min=1e-300))
 
 
+def hidden_layer(s: Activation, hidden: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
+    """Preactivations and units (B, ..., width, N), from weights (B, ..., width, k+1) and x (B, N, k)."""
+    pre = preactivations(hidden.flatten(1, -2), x).unflatten(1, hidden.shape[1:-1])
+    return pre, s.value(pre)
+
+
 @dataclass(frozen=True)
-class Generator:
-    """A batch of generators: `hidden` is (..., width, k+1) and `output` (..., d, width+1), biases last."""
+class Network:
+    """`hidden` is (..., width, inputs+1) and `output` (..., outputs, width+1), with the biases last."""
 
     hidden: Tensor
     output: Tensor
 
     @staticmethod
-    def cat(generators: Sequence[Generator], axis: int = 0) -> Generator:
-        return Generator(
-            torch.cat([g.hidden for g in generators], axis), torch.cat([g.output for g in generators], axis)
+    def cat(networks: Sequence[Network], axis: int = 0) -> Network:
+        return Network(
+            torch.cat([g.hidden for g in networks], axis), torch.cat([g.output for g in networks], axis)
         )
 
     def __len__(self) -> int:
         return len(self.hidden)
 
-    def __getitem__(self, index: int | slice | Tensor | tuple | None) -> Generator:
-        return Generator(self.hidden[index], self.output[index])
+    def __getitem__(self, index: int | slice | Tensor | tuple | None) -> Network:
+        return Network(self.hidden[index], self.output[index])
 
-    def reshape(self, *batch: int) -> Generator:
-        return Generator(*(part.reshape(*batch, *part.shape[-2:]) for part in (self.hidden, self.output)))
+    def reshape(self, *batch: int) -> Network:
+        return Network(*(part.reshape(*batch, *part.shape[-2:]) for part in (self.hidden, self.output)))
 
-    def expand(self, *batch: int) -> Generator:
-        return Generator(self.hidden.expand(*batch, -1, -1), self.output.expand(*batch, -1, -1))
+    def expand(self, *batch: int) -> Network:
+        return Network(self.hidden.expand(*batch, -1, -1), self.output.expand(*batch, -1, -1))
 
-    def where(self, keep: Tensor, other: Generator) -> Generator:
+    def where(self, keep: Tensor, other: Network) -> Network:
         keep = keep[..., None, None]
-        return Generator(self.hidden.where(keep, other.hidden), self.output.where(keep, other.output))
+        return Network(self.hidden.where(keep, other.hidden), self.output.where(keep, other.output))
 
     def push(self, s: Activation, noise: Points) -> Points:
         """The law of G(z), for a flat batch of generators and one noise set each."""
@@ -70,6 +76,6 @@ class Generator:
         for part in chunks(noise.size, width, y.device):
             z = noise.x[:, part]
             for rows in chunks(len(self), width * z.shape[1], y.device):
-                units = s.value(preactivations(self.hidden[rows], z[rows]))
+                _, units = hidden_layer(s, self.hidden[rows], z[rows])
                 y[rows, :, part] = self.output[rows, :, :-1] @ units + self.output[rows, :, -1:]
         return Points(y.mT, noise.w)

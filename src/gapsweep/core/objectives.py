@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import TYPE_CHECKING
 
 from gapsweep.core.activations import sigmoid
@@ -41,6 +42,14 @@ class Curve:
         return Curve(lambda t: level - self.value(t), lambda t: -self.slope(t), self.lipschitz)
 
 
+class Kind(Enum):
+    """What the best discriminator is, and so how it is found."""
+
+    LINEAR = "one neuron"
+    CONCAVE = "a network at the one maximum"
+    NONCONCAVE = "a network at one of many maxima"
+
+
 @dataclass(frozen=True)
 class Objective:
     name: str
@@ -64,6 +73,10 @@ class Objective:
         return self is LINEAR
 
     @property
+    def kind(self) -> Kind:
+        return Kind.LINEAR if self is LINEAR else Kind.CONCAVE if self.concave else Kind.NONCONCAVE
+
+    @property
     def floor(self) -> float:
         """What the discriminator attains with u = 0, and so the inner maximum when the two laws match."""
         import torch
@@ -76,7 +89,8 @@ class Objective:
         return self.informative or self.reward is not ZERO
 
     def without_reward(self) -> Objective:
-        return replace(self, reward=ZERO, informative=False)
+        """What is searched at λ = 0, so that objectives that differ only in their reward agree there."""
+        return self if self.linear else replace(self, reward=ZERO, informative=False)
 
 
 def sg(t: float) -> float:

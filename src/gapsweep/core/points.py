@@ -27,6 +27,11 @@ def preactivations(neurons: Tensor, x: Tensor) -> Tensor:
     return torch.baddbmm(neurons[..., -1:], neurons[..., :-1], x.mT)
 
 
+def affine(neurons: Tensor, inputs: Tensor) -> Tensor:
+    """The same, for inputs (B, d+1, N) whose last row is all ones."""
+    return preactivations(neurons, inputs[:, :1].mT) if inputs.shape[1] == 2 else neurons @ inputs
+
+
 def with_ones(x: Tensor) -> Tensor:
     return torch.nn.functional.pad(x, (0, 1), value=1.0)
 
@@ -46,6 +51,11 @@ class Points:
     @staticmethod
     def uniform(x: Tensor) -> Points:
         return Points(x, x.new_tensor(1 / x.shape[1]).expand(x.shape[:2]))
+
+    @staticmethod
+    def corner(V: float, d: int, like: Tensor) -> Points:
+        """The point mass at (V, …, V), once for each row of `like`."""
+        return Points.uniform(like.new_full((len(like), 1, d), V))
 
     @staticmethod
     def cat(batches: Sequence[Points]) -> Points:

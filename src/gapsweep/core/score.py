@@ -1,4 +1,4 @@
-"""An objective's value at given generators, which is distance − λ · mean."""
+"""An objective's value at given generators, which is distance − λ · reward."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ class Score(NamedTuple):
     distance: Tensor
     """The inner maximum, as attained."""
     distance_upper: Tensor
-    mean: Tensor
+    reward: Tensor
     """The generator's reward, which for (7) is Q avg(G)."""
-    mean_slack: Tensor
+    reward_slack: Tensor
     distance_gap: Tensor
-    mean_gap: Tensor
+    reward_gap: Tensor
     """The Frank-Wolfe gaps of the discriminator and of the auxiliary network."""
     lower: Tensor
     """What the discriminator proves of the min-max value."""
@@ -27,10 +27,10 @@ class Score(NamedTuple):
     """(B, A, d+1): the best discriminator's neurons, from which to search on a similar problem."""
 
     def value(self, lam: Tensor) -> Tensor:
-        return self.distance - lam * self.mean
+        return self.distance - lam * self.reward
 
     def upper(self, lam: Tensor) -> Tensor:
-        return self.distance_upper - lam * (self.mean - self.mean_slack)
+        return self.distance_upper - lam * (self.reward - self.reward_slack)
 
     @staticmethod
     def cat(scores: Sequence[Score]) -> Score:

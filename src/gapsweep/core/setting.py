@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from gapsweep.definitions import Codes
 
 if TYPE_CHECKING:
     from gapsweep.core.laws import Law
@@ -21,36 +22,6 @@ Rows = dict[str, np.ndarray]
 """Named results, with one row for each task."""
 Populations = Mapping[float, Mapping[str, np.ndarray]]
 """The population fit's results for each λ."""
-
-
-@dataclass(frozen=True)
-class Codes:
-    """InfoGAN's codes. The generator's input is the noise, then the continuous codes, then a one-hot code."""
-
-    categorical: int = 0
-    """The number of classes, or 0."""
-    continuous: int = 0
-    sd: float = 0.25
-    """ω, the fixed standard deviation with which the auxiliary network guesses a continuous code."""
-
-    @property
-    def columns(self) -> int:
-        return self.categorical + self.continuous
-
-    @property
-    def guessed(self) -> int:
-        """The continuous codes to guess. With no codes at all, the last noise coordinate serves as one."""
-        return self.continuous if self.columns else 1
-
-    @property
-    def heads(self) -> int:
-        """An auxiliary network has a logit for each class, then a guess for each continuous code."""
-        return self.categorical + self.guessed
-
-    @property
-    def ceiling(self) -> float:
-        """L_I when every code is recovered exactly. A code that is uniform on [0, 1] has no entropy."""
-        return math.log(max(1, self.categorical)) - self.guessed * math.log(self.sd * math.sqrt(2 * math.pi))
 
 
 @dataclass(frozen=True)

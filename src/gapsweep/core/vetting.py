@@ -16,8 +16,6 @@ from gapsweep.core.setting import LARGEST_V
 from gapsweep.errors import InputError
 
 ROUNDING = 1e-12
-NO_CUBIC = 1e100
-"""Leaves the lower bound [L8] out, which is known for the built-in activations only."""
 
 
 def line(reach: float, spacing: float) -> Tensor:
@@ -96,7 +94,8 @@ def own_activation(name: str) -> Activation:
         odd=bool((values + values.flip(0) - 2 * at_zero).abs().max() <= ROUNDING),
         monotone=bool((values.cummax(0).values - values).max() <= ROUNDING),
         kinks=tuple(s.kinks),
-        cubic=NO_CUBIC,
+        cubic_range=lambda V: -1.0,  # [L8] and [B6] are known for the built-in activations only.
+        crossings=lambda units: math.inf,
     )
 
 

@@ -1,25 +1,28 @@
 """Write a study's report: the page, and its figures and tables as files beside it."""
 
-from collections.abc import Mapping, Sequence
+import multiprocessing
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import xarray as xr
 
 from gapsweep.files import write_together
 from gapsweep.report import contents, method, render, wording
-from gapsweep.report.claims import SOURCES, Claim, read_claims
-from gapsweep.report.coverage import earlier_audit, estimates, missing
-from gapsweep.report.figures.canvas import Chart, settle, themed
+from gapsweep.report.analysis.claims import SOURCES, read_claims
+from gapsweep.report.analysis.coverage import earlier_audit, estimates, missing
+from gapsweep.report.analysis.results import Model, Results, slug
+from gapsweep.report.analysis.selection import chosen_cell
+from gapsweep.report.drawing.canvas import Chart, settle, themed
+from gapsweep.report.drawing.export import as_image_url, as_pdf
 from gapsweep.report.figures.cell import cell_chart
-from gapsweep.report.figures.export import as_image_url, as_pdf
-from gapsweep.report.figures.recording import recorded
 from gapsweep.report.files import ALL_TABLES, publish
 from gapsweep.report.findings import findings
 from gapsweep.report.formats import as_reported
 from gapsweep.report.markup import to_csv, to_rst
-from gapsweep.report.selection import chosen_cell
-from gapsweep.report.study import Model, Study, slug
 from gapsweep.report.tables.claims import claim_table, constant_table, notation_table
 from gapsweep.report.tables.table import Table
 
@@ -41,11 +44,14 @@ class Picture:
     inches: tuple[float, float]
 
 
-def build_report(dataset: xr.Dataset, folder: Path) -> Path:
-    """Write `folder`/index.html, with figures/ and tables/ beside it, from an audited dataset."""
-    study = Study(as_reported(dataset))
+def build_report(dataset: xr.Dataset, folder: Path, workers: int = 1) -> Path:
+    """Write `folder`/index.html, with figures/ and tables/ beside it, from an audited dataset.
+
+    `workers` processes draw the figures.
+    """
+    study = Results(as_reported(dataset))
     claims = read_claims(study)
-    pictures, figure_files, left_out = draw_figures(study, claims)
+    pictures, figure_files, left_out = draw_figures(list(contents.figure_slots(study, claims)), workers)
     groups = [
         (claim_table(source, members), members)
         for source in SOURCES
@@ -83,7 +89,7 @@ def build_report(dataset: xr.Dataset, folder: Path) -> Path:
 
 def draw_cell(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path) -> Path:
     """Draw one cell into `folder`/cells and return its PDF. Raises ValueError for a bad selection."""
-    study = Study(as_reported(dataset))
+    study = Results(as_reported(dataset))
     cell = chosen_cell(study, selection)
     with themed():
         files, _ = chart_files(cell_chart(study, read_claims(study), cell), f"cells/{slug(cell)}")
@@ -94,33 +100,45 @@ def draw_cell(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path) -
 def chart_files(chart: Chart, stem: str) -> tuple[Files, str]:
     """The chart's files, and its image for the page."""
     settle(chart.figure)
-    figure = recorded(chart.figure)
+    figure = chart.figure
     files: Files = {"csv": to_csv(chart.frame), "rst": f"{to_rst(chart.caption)}\n", "pdf": as_pdf(figure)}
     return {f"{stem}.{suffix}": content for suffix, content in files.items()}, as_image_url(figure)
 
 
-def draw_figures(study: Study, claims: Sequence[Claim]) -> tuple[list[Picture], Files, str]:
-    """The figures drawn, their files, and a sentence if the limit on their number cut any off."""
-    pictures: list[Picture] = []
-    files: Files = {}
+def drawn(slot: contents.Slot) -> tuple[Picture, Files] | None:
     with themed():
-        for slot in contents.figure_slots(study, claims):
-            if (chart := slot.draw()) is None:
-                continue
-            if len(pictures) == contents.FIGURE_LIMIT:
-                limit = wording.count(len(pictures), "figure")
-                return (
-                    pictures,
-                    files,
-                    f"A report stops at {limit}, so some kinds are not drawn for every choice.",
-                )
-            own, image = chart_files(chart, f"figures/{slot.stem}")
-            files |= own
-            inches = (chart.figure.get_figwidth(), chart.figure.get_figheight())
-            pictures.append(
-                Picture(slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches)
+        if (chart := slot.draw()) is None:
+            return None
+        files, image = chart_files(chart, f"figures/{slot.stem}")
+    inches = (chart.figure.get_figwidth(), chart.figure.get_figheight())
+    return Picture(slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches), files
+
+
+inherited: list[contents.Slot] = []
+"""A slot cannot be pickled, so a forked worker finds it here."""
+
+
+def drawn_by_number(number: int) -> tuple[Picture, Files] | None:
+    return drawn(inherited[number])
+
+
+def draw_figures(slots: list[contents.Slot], workers: int) -> tuple[list[Picture], Files, str]:
+    """The figures drawn, their files, and a sentence if the limit on their number cut any off."""
+    limit = contents.FIGURE_LIMIT
+    with ExitStack() as stack:
+        results: Iterator[tuple[Picture, Files] | None] = map(drawn, slots)
+        if workers > 1:
+            pool = ProcessPoolExecutor(
+                workers, multiprocessing.get_context("fork"), inherited.extend, (slots,)
             )
-    return pictures, files, ""
+            stack.callback(pool.shutdown, cancel_futures=True)
+            results = pool.map(drawn_by_number, range(len(slots)))
+        found = list(islice(filter(None, results), limit + 1))
+    files = {name: content for _, own in found[:limit] for name, content in own.items()}
+    note = (
+        f"A report stops at {wording.count(limit, 'figure')}, so some kinds are not drawn for every choice."
+    )
+    return [picture for picture, _ in found[:limit]], files, note if len(found) > limit else ""
 
 
 def table_files(tables: Sequence[Table]) -> Files:

@@ -4,7 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gapsweep.report.claims import Claim
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.results import Model, Results
+from gapsweep.report.analysis.selection import example_cell
+from gapsweep.report.drawing import plots
+from gapsweep.report.drawing.canvas import Chart
 from gapsweep.report.figures import (
     codes,
     convergence,
@@ -14,12 +18,8 @@ from gapsweep.report.figures import (
     images,
     information,
     maps,
-    plots,
     slack,
 )
-from gapsweep.report.figures.canvas import Chart
-from gapsweep.report.selection import example_cell
-from gapsweep.report.study import Model, Study
 from gapsweep.report.tables import comparisons, results
 from gapsweep.report.tables.table import Table
 
@@ -48,7 +48,7 @@ class Slot(NamedTuple):
     draw: Callable[[], Chart | None]
 
 
-def figure_slots(study: Study, claims: Sequence[Claim]) -> Iterator[Slot]:
+def figure_slots(study: Results, claims: Sequence[JudgedClaim]) -> Iterator[Slot]:
     """In order of importance, so that a study with many models loses the least to the limit on figures."""
     yield Slot("convergence", "overview", None, partial(convergence.overview, "activation", study, claims))
     yield Slot("objectives", "objectives", None, partial(convergence.overview, "objective", study, claims))
@@ -79,7 +79,7 @@ def sections(filled: set[str]) -> dict[str, str]:
     return {key: title for key, title in SECTIONS.items() if key in filled or key not in OPTIONAL_SECTIONS}
 
 
-def result_tables(study: Study) -> Iterator[tuple[str, Model | None, Table | None]]:
+def result_tables(study: Results) -> Iterator[tuple[str, Model | None, Table | None]]:
     for model in study.models:
         yield "convergence", model, results.rate_table(study, model, "n")
         yield "convergence", model, results.rate_table(study, model, "m")

@@ -3,14 +3,14 @@
 import json
 
 from gapsweep.report import wording
+from gapsweep.report.analysis.results import GRID_AXES, Results
 from gapsweep.report.markup import literal
-from gapsweep.report.study import GRID_AXES, Study
 
 COLUMNS_NAMED = 16
 CHANNELS = {1: "grey", 3: "RGB", 4: "RGBA"}
 
 
-def fits(study: Study) -> int:
+def fits(study: Results) -> int:
     return int(study.data.gap_nm.count() + study.data.gap_n.count())
 
 
@@ -21,7 +21,7 @@ def duration(seconds: float) -> str:
     return f"{wording.number(seconds / length)} {unit}"
 
 
-def headline(study: Study) -> str:
+def headline(study: Results) -> str:
     cells = wording.count(study.finished.size, "cell")
     return (
         f"{literal(study.data.attrs['data_description']).rstrip('.')}. {wording.count(fits(study), 'fit')} "
@@ -29,7 +29,7 @@ def headline(study: Study) -> str:
     )
 
 
-def codes(study: Study) -> str:
+def codes(study: Results) -> str:
     stored = study.stored_json("codes") or {}
     kinds = []
     if stored.get("categorical"):
@@ -41,7 +41,7 @@ def codes(study: Study) -> str:
     return f"{wording.listed(kinds)}, counted in $k$"
 
 
-def facts(study: Study) -> dict[str, str]:
+def facts(study: Results) -> dict[str, str]:
     attrs = study.data.attrs
     entries = {"Data": literal(attrs["data_description"])}
     if attrs.get("data_rows"):
@@ -71,7 +71,7 @@ def facts(study: Study) -> dict[str, str]:
     return {name: text for name, text in entries.items() if text}
 
 
-def config(study: Study) -> str:
+def config(study: Results) -> str:
     """The resolved config, a key a line. It is JSON, and so also YAML that gapsweep reads."""
     stored = study.stored_json("config") or {}
     lines = [f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in stored.items()]

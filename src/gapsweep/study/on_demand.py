@@ -9,13 +9,13 @@ import xarray as xr
 from gapsweep.errors import InputError
 from gapsweep.report.build import build_report, draw_cell
 from gapsweep.report.formats import as_reported
-from gapsweep.study.config import safe_name
+from gapsweep.study.config.models import safe_name
+from gapsweep.study.dataset.publish import audited_dataset, open_sweep, write_report
 from gapsweep.study.earlier import keep_earlier_report
-from gapsweep.study.publish import audited_dataset, open_sweep, write_report
-from gapsweep.study.runs import Run
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.store.survey import survey
 from gapsweep.study.study import REPORTS, RESULTS, as_stored, load_study
 from gapsweep.study.summary import known_failures
-from gapsweep.study.survey import survey
 
 
 def report_on(source: Path, selection: Mapping[str, str], folder: Path | None) -> Path:

@@ -1,12 +1,9 @@
 """What a command does before its work."""
 
-import gc
 import io
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -23,17 +20,3 @@ def prepare_environment() -> None:
         tempfile.TemporaryFile(dir=cache).close()
     except OSError:
         os.environ["XDG_CACHE_HOME"] = os.environ["MPLCONFIGDIR"] = str(Path(".snakemake/cache").absolute())
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """What the block imports lives until the end, so later collections and the exit pass over it too."""
-    loaded, collecting = len(sys.modules), gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if len(sys.modules) > loaded:
-            gc.freeze()
-        if collecting:
-            gc.enable()

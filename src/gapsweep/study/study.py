@@ -13,15 +13,16 @@ from gapsweep.core.arrays import MOST_MERGED
 from gapsweep.core.laws import Law
 from gapsweep.core.objectives import objective_named
 from gapsweep.core.plugins import search_beside
-from gapsweep.core.setting import NUMERICS_VERSION, Codes
+from gapsweep.core.setting import NUMERICS_VERSION
+from gapsweep.definitions import Codes
 from gapsweep.errors import InputError
 from gapsweep.files import digest
 from gapsweep.study import limits
-from gapsweep.study.config import Config
-from gapsweep.study.config_file import load_config
-from gapsweep.study.data.copies import remembered_table
+from gapsweep.study.config.models import Config
+from gapsweep.study.config.reading import load_config
 from gapsweep.study.data.sources import Summary, load_data, source_key
 from gapsweep.study.plugins import Plugins, vetted
+from gapsweep.study.store.population import remembered_table
 
 RESULTS, REPORTS = Path("results"), Path("reports")
 VALUES_PER_VERDICT = 19

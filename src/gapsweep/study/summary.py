@@ -3,13 +3,13 @@
 import shutil
 
 from gapsweep.study.data.columns import listed
-from gapsweep.study.lock import is_running
-from gapsweep.study.planner import plan
-from gapsweep.study.progress import duration, fraction_done
-from gapsweep.study.runs import Run
+from gapsweep.study.jobs.lock import is_running
+from gapsweep.study.jobs.planner import plan
+from gapsweep.study.jobs.progress import duration, stage, work_done
+from gapsweep.study.jobs.runs import Run
+from gapsweep.study.store.survey import Survey, survey
+from gapsweep.study.store.work import KINDS
 from gapsweep.study.study import Study, as_stored
-from gapsweep.study.survey import Survey, survey
-from gapsweep.study.work import KINDS
 
 FAILURES_SHOWN = 30
 
@@ -75,7 +75,7 @@ def status_lines(study: Study) -> list[str]:
     study = study if running else as_stored(study)
     stored, latest = survey(study), Run.latest(study)
     if latest and running:
-        state = f"running, {fraction_done(latest):.0%} done"
+        state = f"running, {work_done(latest, latest.jobs)[0]:.0%} done, {stage(latest)}"
     elif study.numerics_version < numerics:
         state = (
             f"stored under numerics {study.numerics_version}, which `gapsweep report` draws; "

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from gapsweep.core.activations import STEP, Activation
-from gapsweep.core.branch_and_bound import largest_mean
-from gapsweep.core.compression import INTERPOLATION_ERROR, for_neurons
-from gapsweep.core.crossing import upper_limit
-from gapsweep.core.games.payoffs import Network, Payoff
-from gapsweep.core.search import best_neurons
+from gapsweep.core.games.payoffs import Payoff
+from gapsweep.core.networks import Network
+from gapsweep.core.points import Points
+from gapsweep.core.proofs.crossing import upper_limit
+from gapsweep.core.quadrature.compression import INTERPOLATION_ERROR
+from gapsweep.core.search.neurons import NeuronSearch
+from gapsweep.core.tuning import ResponseTuning
 
 TOLERANCE = 1e-7
-FEW_POINTS = 64
-"""The search's slow last stage runs on sets up to this size."""
 
 
 @dataclass(frozen=True)
@@ -29,37 +28,40 @@ class Best:
 
 
 class Tangent:
-    def __init__(self, payoff: Payoff, s: Activation, V: float, network: Network) -> None:
-        self.s, self.V, self.u = s, V, payoff.heads(s, network)
-        self.network, self.value, self.tilt = network, payoff.value(self.u), payoff.tilt(self.u)
-        self.sets = for_neurons(payoff.signed_sets(self.tilt), s, V)
+    def __init__(
+        self, payoff: Payoff, search: NeuronSearch, tuning: ResponseTuning, network: Network
+    ) -> None:
+        self.search, self.V, self.u = search, search.V, payoff.heads(search.s, network)
+        self.network, self.value, self.by_point = network, payoff.value(self.u), payoff.gradient(self.u)
+        self.sets = search.compress(payoff.signed_sets(self.by_point))
         hints = network.hidden.repeat_interleave(self.u.shape[1], 0)
-        thorough = self.sets.size <= (16 * FEW_POINTS if s.smooth else FEW_POINTS)
-        self.found = best_neurons(self.sets, s, V, hints, thorough)
+        self.found = search.extremes(self.sets, hints, self.sets.size <= tuning.thorough_points)
 
     def gap(self, largest: Tensor) -> Tensor:
-        """(B,), from the largest tilted mean of any neuron for each problem and head."""
-        reach = self.V * largest.view(self.u.shape[:2]).maximum(self.tilt.sum(2).abs())
-        return (reach - (self.tilt * self.u).sum(2)).clamp(min=0).sum(1)
+        """(B,), from the largest gradient-weighted mean of any neuron for each problem and head."""
+        reach = self.V * largest.view(self.u.shape[:2]).maximum(self.by_point.sum(2).abs())
+        return (reach - (self.by_point * self.u).sum(2)).clamp(min=0).sum(1)
 
     def best(self, work: int) -> Best:
         return Best(self.network, self.value, self.gap(self.found.largest), self.gap(self.upper(work)))
 
     def upper(self, work: int) -> Tensor:
-        sets, largest, mass = self.sets, self.found.largest, self.tilt.abs().sum(2).flatten()
+        sets, largest, mass = self.sets, self.found.largest, self.by_point.abs().sum(2).flatten()
         if self.found.proved.all():
             return largest
-        upper = (mass + self.tilt.sum(2).abs().flatten()) / 2
-        if work and sets.dim <= 2 and self.s is not STEP:
-            bound = largest_mean(sets, self.s, self.V, largest, work).upper
+        upper = (mass + self.by_point.sum(2).abs().flatten()) / 2
+        if work:
+            bound = self.search.bound(sets, largest, work)[1]
             upper = upper.minimum(bound + INTERPOLATION_ERROR * mass)
-        return upper_limit(upper, largest, "a neuron's tilted mean").where(~self.found.proved, largest)
+        return upper_limit(upper, largest, "a neuron's gradient-weighted mean").where(
+            ~self.found.proved, largest
+        )
 
 
 def close_gaps(
     payoff: Payoff,
-    s: Activation,
-    V: float,
+    search: NeuronSearch,
+    tuning: ResponseTuning,
     network: Network,
     improve: Callable[[Tensor, Network, Tensor], Network],
     rounds: int,
@@ -68,9 +70,9 @@ def close_gaps(
     """Call `improve(rows, network, missed neurons)` on the problems whose gap is still open."""
     network = Network(network.hidden.clone(), network.output.clone())
     rows = torch.arange(len(network), device=network.hidden.device)
-    whole = Tangent(payoff, s, V, network)
+    whole = Tangent(payoff, search, tuning, network)
     for done in range(rounds):
-        tangent = Tangent(payoff[rows], s, V, network[rows]) if done else whole
+        tangent = Tangent(payoff[rows], search, tuning, network[rows]) if done else whole
         is_open = tangent.gap(tangent.found.largest) > TOLERANCE
         missed, rows = (
             tangent.found.neurons.reshape(len(rows), -1, payoff.points.dim + 1)[is_open],
@@ -80,8 +82,11 @@ def close_gaps(
             break
         better = improve(rows, network[rows], missed)
         network.hidden[rows], network.output[rows] = better.hidden, better.output
-    return with_gap(payoff, s, V, network, work) if done or len(rows) else whole.best(work)
+    return (Tangent(payoff, search, tuning, network) if done or len(rows) else whole).best(work)
 
 
-def with_gap(payoff: Payoff, s: Activation, V: float, network: Network, work: int) -> Best:
-    return Tangent(payoff, s, V, network).best(work)
+def most_rounds(tuning: ResponseTuning, points: Points, thorough: bool) -> int:
+    """Rounds cost least on small sets."""
+    if not thorough:
+        return 1
+    return 32 if points.size <= 256 else tuning.rounds // (1 if points.size <= 2**14 else 2)

@@ -25,7 +25,7 @@ def best_output(payoff: Payoff, units: Tensor, offset: Tensor, V: float, steps: 
     centring = offset.new_full((rows, 1, 1), 0.2)
     for step in range(steps):
         u = (weights(shares)[..., None] * units).sum(2)
-        gradient = V * ((payoff.tilt(u)[:, :, None] * units).sum(3) + offset)
+        gradient = V * ((payoff.gradient(u)[:, :, None] * units).sum(3) + offset)
         if step == 0:
             level = 2 * gradient.abs().amax(2, keepdim=True) + 1e-6
             slack = level - sides * gradient

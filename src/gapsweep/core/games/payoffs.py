@@ -12,12 +12,9 @@ from torch import Tensor
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
-from gapsweep.core.networks import Generator, project_l1
+from gapsweep.core.networks import Network, project_l1
 from gapsweep.core.objectives import Curve, Objective
 from gapsweep.core.points import Points, chunks, preactivations
-
-Network = Generator
-"""A network of 𝒟⁺ has a generator's shape: hidden (B, J, d+1), and output (B, H, J+1) for its H heads."""
 
 
 @dataclass(frozen=True)
@@ -47,36 +44,36 @@ class Payoff(ABC):
     def value(self, u: Tensor) -> Tensor:
         return (self.terms(u).sum(1) * self.points.w).sum(1)
 
-    def tilt(self, u: Tensor) -> Tensor:
+    def gradient(self, u: Tensor) -> Tensor:
         """The signed weights (B, H, N) under which a neuron's mean is the payoff's slope towards it."""
         return self.slopes(u) * self.points.w[:, None]
 
-    def signed_sets(self, tilt: Tensor) -> Points:
+    def signed_sets(self, by_point: Tensor) -> Points:
         """One set for each problem and head."""
-        return Points(self.points.x.repeat_interleave(tilt.shape[1], 0), tilt.flatten(0, 1))
+        return Points(self.points.x.repeat_interleave(by_point.shape[1], 0), by_point.flatten(0, 1))
 
-    def moments(self, s: Activation, neurons: Tensor, tilt: Tensor) -> Tensor:
-        """The tilted means (B, H, J+1) of the neurons (B, J, d+1), then of the constant 1."""
+    def moments(self, s: Activation, neurons: Tensor, by_point: Tensor) -> Tensor:
+        """The gradient-weighted means (B, H, J+1) of the neurons (B, J, d+1), then of the constant 1."""
         x, count = self.points.x, neurons.shape[1]
-        total = tilt.new_zeros(*tilt.shape[:2], count)
+        total = by_point.new_zeros(*by_point.shape[:2], count)
         for part in chunks(self.points.size, count, x.device):
             for rows in chunks(len(x), count * x[:, part].shape[1], x.device):
                 units = s.value(preactivations(neurons[rows], x[rows, part]))
-                total[rows] += tilt[rows, :, part] @ units.mT
-        return torch.cat([total, tilt.sum(2, keepdim=True)], 2)
+                total[rows] += by_point[rows, :, part] @ units.mT
+        return torch.cat([total, by_point.sum(2, keepdim=True)], 2)
 
 
 @dataclass(frozen=True)
-class Contest(Payoff):
+class DiscriminatorPayoff(Payoff):
     """P α(u) + P' β(u), with P's `real` points first. Several heads are separate discriminators."""
 
     objective: Objective
     real: int
 
     @staticmethod
-    def between(objective: Objective, data: Points, law: Points) -> Contest:
+    def between(objective: Objective, data: Points, law: Points) -> DiscriminatorPayoff:
         data = data.expand(len(law))
-        return Contest(
+        return DiscriminatorPayoff(
             Points(torch.cat([data.x, law.x], 1), torch.cat([data.w, law.w], 1)), objective, data.size
         )
 

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import STEP
-from gapsweep.core.ascent import ascend
-from gapsweep.core.games.payoffs import Contest, Network, features
-from gapsweep.core.networks import onto_sphere, project_l1
+from gapsweep.core.games.payoffs import DiscriminatorPayoff, features
+from gapsweep.core.networks import Network, onto_sphere, project_l1
 from gapsweep.core.points import Points, ordered
-from gapsweep.core.steps import TIE
+from gapsweep.core.search.ascent import ascend
+from gapsweep.core.search.steps import TIE
 
 UNITS = 12
 """The budget is spent in twelfths, which two, three or four jumps can share equally."""
@@ -22,14 +22,14 @@ MOST_CELLS = 256
 ROUNDS = 3
 
 
-def best_step_function(contest: Contest, V: float) -> Network:
+def best_step_function(payoff: DiscriminatorPayoff, V: float) -> Network:
     """Networks (B,) of `UNITS` neurons."""
-    return Network.cat([of_one(contest[row : row + 1], V) for row in range(len(contest.points))])
+    return Network.cat([of_one(payoff[row : row + 1], V) for row in range(len(payoff.points))])
 
 
-def of_one(contest: Contest, V: float) -> Network:
-    points, objective = contest.points, contest.objective
-    is_real = torch.arange(points.size, device=points.x.device) < contest.real
+def of_one(payoff: DiscriminatorPayoff, V: float) -> Network:
+    points, objective = payoff.points, payoff.objective
+    is_real = torch.arange(points.size, device=points.x.device) < payoff.real
     x, real = (part[0] for part in ordered(Points(points.x, points.w * is_real)))
     generated = ordered(Points(points.x, points.w * ~is_real))[1][0]
     # A cut lies between two points that a step can part, or beyond them all.
@@ -54,7 +54,7 @@ def of_one(contest: Contest, V: float) -> Network:
         hidden = onto_sphere(
             sides * torch.stack([x.new_ones(UNITS), -cuts[best_cuts(paid_below(levels))]], 1), V
         )
-        output = best_output(contest, hidden[None], output, V)
+        output = best_output(payoff, hidden[None], output, V)
     return Network(hidden[None], output[None, None])
 
 
@@ -110,11 +110,11 @@ def best_cuts(paid_below: Tensor) -> Tensor:
     return torch.stack(path[::-1])
 
 
-def best_output(contest: Contest, hidden: Tensor, output: Tensor, V: float) -> Tensor:
-    units = features(STEP, hidden, contest.points.x)
+def best_output(payoff: DiscriminatorPayoff, hidden: Tensor, output: Tensor, V: float) -> Tensor:
+    units = features(STEP, hidden, payoff.points.x)
 
     def objective(trial: Tensor) -> tuple[Tensor, Tensor]:
         u = trial[:, None] @ units
-        return contest.value(u), (contest.tilt(u) @ units.mT)[:, 0]
+        return payoff.value(u), (payoff.gradient(u) @ units.mT)[:, 0]
 
     return ascend(objective, lambda trial: project_l1(trial, V), output[None], V / 32, 30)[0][0]

@@ -7,23 +7,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gapsweep.report import wording
-from gapsweep.report.claims import Claim
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.results import Results, Selection, pick
+from gapsweep.report.analysis.slack import chain
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, panels
+from gapsweep.report.drawing.curves import UNRESOLVED, draw_curves, mark, ordered, scale_values
+from gapsweep.report.drawing.plots import GAP_IN_M, GAPS_IN_N, Plot
 from gapsweep.report.figures.convergence import (
     SIZE_LABELS,
     curves_of,
     print_exponents,
     scale_sizes,
 )
-from gapsweep.report.figures.curves import UNRESOLVED, draw_curves, mark, ordered, scale_values
 from gapsweep.report.figures.generated import draw_distributions, shown_coordinates
-from gapsweep.report.figures.plots import GAP_IN_M, GAPS_IN_N, Plot
 from gapsweep.report.figures.slack import GAPS, draw_chain
-from gapsweep.report.slack import chain
-from gapsweep.report.study import Selection, Study, pick
 
 
-def cell_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart:
+def cell_chart(study: Results, claims: Sequence[JudgedClaim], cell: Selection) -> Chart:
     figure, ((replicates, sizes), (links, distributions)) = panels(2, 2, 2.3)
     figure.set_figwidth(7)
     figure.suptitle(wording.setting(cell), fontsize=10)
@@ -62,7 +62,7 @@ def cell_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart:
 
 
 def draw_sizes(
-    axes: Axes, letter: str, study: Study, claims: Sequence[Claim], plot: Plot, cell: Selection
+    axes: Axes, letter: str, study: Results, claims: Sequence[JudgedClaim], plot: Plot, cell: Selection
 ) -> tuple[pd.DataFrame, Legend]:
     curves, series = curves_of(study, claims, plot, {axis: cell[axis] for axis in cell if axis != plot.axis})
     scale_sizes(axes, study.values(plot.axis), 4)
@@ -74,7 +74,7 @@ def draw_sizes(
     return curves, legend
 
 
-def draw_replicates(axes: Axes, study: Study, cell: Selection) -> tuple[pd.DataFrame, Legend]:
+def draw_replicates(axes: Axes, study: Results, cell: Selection) -> tuple[pd.DataFrame, Legend]:
     data, parts = pick(study.data, cell), []
     legend: Legend = {}
     axes.axhline(0, color="#bbbbbb", linewidth=0.6)

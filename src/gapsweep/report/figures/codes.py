@@ -10,13 +10,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from gapsweep.report import wording
-from gapsweep.report.codes import CATEGORICAL, code_name, information, most_informative, swept
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels
-from gapsweep.report.figures.curves import mark
+from gapsweep.report.analysis.codes import CATEGORICAL, code_name, information, most_informative, swept
+from gapsweep.report.analysis.results import Model, Results, Selection, pick, spread
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, panels
+from gapsweep.report.drawing.curves import mark
+from gapsweep.report.drawing.style import CODE_SHADES, DATA_GREY, FULL_WIDTH, SHAPES
 from gapsweep.report.figures.generated import column_label
 from gapsweep.report.figures.images import CLIPPING, brightness, draw_tiles, pixel_table
-from gapsweep.report.figures.style import CODE_SHADES, DATA_GREY, FULL_WIDTH, SHAPES
-from gapsweep.report.study import Model, Selection, Study, pick, spread
 
 CODES_SHOWN = 3
 POINTS_SHOWN, PATHS_SHOWN, IMAGES_SHOWN, LEVELS_SHOWN = 240, 12, 4, 12
@@ -25,7 +25,7 @@ DOT: dict[str, Any] = {"linestyle": "", "markersize": 2.4, "markeredgewidth": 0}
 TITLE = "What each code controls"
 
 
-def code_chart(study: Study, model: Model) -> Chart | None:
+def code_chart(study: Results, model: Model) -> Chart | None:
     frame = information(study, model.selection)
     if frame.empty or "code_sample" not in study.data:
         return None
@@ -49,7 +49,7 @@ def level_label(code: str, level: float) -> str:
     return f"{level:.0f}" if code == CATEGORICAL else f"{level:.2g}"
 
 
-def image_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
+def image_sweeps(study: Results, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
     sweeps = [swept(study, setting, code)[:, :IMAGES_SHOWN] for code in codes]
     sweeps = [sweep[spread(list(range(len(sweep))), LEVELS_SHOWN)] for sweep in sweeps]
     rows, columns, _ = study.image_shape or (1, 1, 1)
@@ -70,7 +70,7 @@ def image_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Fi
     return figure, pd.concat(tables), f"What changes along a row is what the code controls. {CLIPPING}"
 
 
-def plane(study: Study, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def plane(study: Results, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """A centre and up to two directions in which to show points, with the directions' names."""
     dim = outputs.shape[-1]
     if dim <= 2:
@@ -82,7 +82,7 @@ def plane(study: Study, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, li
     return centre, directions.T, ["first principal axis", "second principal axis"]
 
 
-def point_sweeps(study: Study, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
+def point_sweeps(study: Results, setting: Selection, codes: list[str]) -> tuple[Figure, pd.DataFrame, str]:
     sweeps = {code: swept(study, setting, code) for code in codes}
     for code, sweep in sweeps.items():
         sweeps[code] = sweep[:, : max(1, POINTS_SHOWN // len(sweep)) if code == CATEGORICAL else PATHS_SHOWN]
@@ -125,7 +125,7 @@ def point_caption(codes: list[str], dim: int, is_classified: bool) -> str:
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def data_points(study: Study, setting: Selection) -> tuple[np.ndarray, np.ndarray]:
+def data_points(study: Results, setting: Selection) -> tuple[np.ndarray, np.ndarray]:
     """Rows of the data, where the dataset keeps any, and the auxiliary network's class for each, or NaN."""
     empty = xr.DataArray(np.empty((0, study.data.sizes["coordinate"])), dims=("sample", "coordinate"))
     real = study.data.get("data_sample", empty).transpose("sample", "coordinate").to_numpy()
@@ -139,7 +139,7 @@ def point_table(points: np.ndarray, **about: Any) -> pd.DataFrame:
     return pd.DataFrame({**about, **dict(zip(names, points.T, strict=True))})
 
 
-def draw_data(study: Study, axes: Axes, real: np.ndarray) -> Legend:
+def draw_data(study: Results, axes: Axes, real: np.ndarray) -> Legend:
     if real.shape[1] == 1:
         low, high = np.interp([0.05, 0.95], study.data.level, study.data.data_quantile.to_numpy().ravel())
         return {"middle 90% of the data": axes.axhspan(low, high, color=DATA_GREY, alpha=0.4, linewidth=0)}

@@ -9,9 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gapsweep.report import wording
-from gapsweep.report.claims import Claim
-from gapsweep.report.effects import baseline
-from gapsweep.report.figures.canvas import (
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.effects import baseline
+from gapsweep.report.analysis.rates import OTHER_SIZE, exponents
+from gapsweep.report.analysis.results import Model, Results, Selection
+from gapsweep.report.drawing.canvas import (
     MOST_COLUMNS,
     Chart,
     Legend,
@@ -23,12 +25,10 @@ from gapsweep.report.figures.canvas import (
     setting_facets,
     size_ticks,
 )
-from gapsweep.report.figures.curves import draw_curves, ordered, scale_values
-from gapsweep.report.figures.plots import ADAM_IN_N, GAPS_IN_N, Plot
-from gapsweep.report.figures.series import bounds, measured
-from gapsweep.report.figures.style import SERIES
-from gapsweep.report.rates import OTHER_SIZE, exponents
-from gapsweep.report.study import Model, Selection, Study
+from gapsweep.report.drawing.curves import draw_curves, ordered, scale_values
+from gapsweep.report.drawing.plots import ADAM_IN_N, GAPS_IN_N, Plot
+from gapsweep.report.drawing.series import bounds, measured
+from gapsweep.report.drawing.style import SERIES
 
 SIZE_LABELS = {"n": "data sample size $n$", "m": "noise sample size $m$"}
 USER_BOUNDS_SHOWN = 3
@@ -36,7 +36,7 @@ CHOICES_COMPARED = 10
 
 
 def curves_of(
-    study: Study, claims: Sequence[Claim], plot: Plot, selection: Selection
+    study: Results, claims: Sequence[JudgedClaim], plot: Plot, selection: Selection
 ) -> tuple[pd.DataFrame, dict]:
     """The plot's table, with each series' exponent, and the styles of its series."""
     other = OTHER_SIZE[plot.axis]
@@ -51,7 +51,7 @@ def curves_of(
 
 
 def draw(
-    study: Study, plot: Plot, frame: pd.DataFrame, series: dict, row: str, column: str, place: str
+    study: Results, plot: Plot, frame: pd.DataFrame, series: dict, row: str, column: str, place: str
 ) -> Chart | None:
     if (plot.has_rates and not study.varies(plot.axis)) or frame.value[
         frame.series == plot.quantities[0]
@@ -109,18 +109,18 @@ def slope(row: pd.Series) -> str:
     return f"slope {wording.exponent(row.exponent)}" + (f" ± {reach:.2f}" if np.isfinite(reach) else "")
 
 
-def convergence(plot: Plot, study: Study, claims: Sequence[Claim], model: Model) -> Chart | None:
+def convergence(plot: Plot, study: Results, claims: Sequence[JudgedClaim], model: Model) -> Chart | None:
     plot = plot.suited_to([model.objective])
     frame, series = curves_of(study, claims, plot, {**model.selection, **study.shown})
     row, column = setting_facets(study)
     return draw(study, plot, frame, series, row, column, model.title)
 
 
-def adam_errors(study: Study, model: Model) -> Chart | None:
+def adam_errors(study: Results, model: Model) -> Chart | None:
     return convergence(ADAM_IN_N, study, [], model) if study.alternates else None
 
 
-def overview(axis: str, study: Study, claims: Sequence[Claim]) -> Chart | None:
+def overview(axis: str, study: Results, claims: Sequence[JudgedClaim]) -> Chart | None:
     """The activations or the objectives side by side, at the V that has the most resolved cells."""
     if not study.varies(axis):
         return None

@@ -6,13 +6,14 @@ import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
 
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, decades, panels
-from gapsweep.report.figures.curves import SMALLEST_SHOWN, UNRESOLVED, mark
-from gapsweep.report.figures.style import BLUE, GREY, INK
-from gapsweep.report.study import RESOLUTION, Model, Study, median_of, pick, tidy
+from gapsweep.definitions import RESOLUTION
+from gapsweep.report.analysis.results import Model, Results, median_of, pick, tidy
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, decades, panels
+from gapsweep.report.drawing.curves import SMALLEST_SHOWN, UNRESOLVED, mark
+from gapsweep.report.drawing.style import BLUE, GREY, INK
 
 
-def solver_diagnostics(study: Study, model: Model) -> Chart | None:
+def solver_diagnostics(study: Results, model: Model) -> Chart | None:
     data = study.data
     gap = study.summary("gap_nm")
     width = (data.d_nm_upper - data.d_nm_lower) + (data.d_population_upper - data.d_population_lower)

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from gapsweep.report import wording
-from gapsweep.report.effects import collapsed, floor_note
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say
-from gapsweep.report.figures.curves import (
+from gapsweep.report.analysis.effects import collapsed, floor_note
+from gapsweep.report.analysis.results import Model, Results, pick, tidy
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, panels, say
+from gapsweep.report.drawing.curves import (
     GUTTER,
     draw_curve,
     draw_curves,
@@ -19,9 +20,8 @@ from gapsweep.report.figures.curves import (
     ordered,
     scale_values,
 )
-from gapsweep.report.figures.series import measured
-from gapsweep.report.figures.style import INK, SERIES, SHAPES, SLANTED, WINE, Series
-from gapsweep.report.study import Model, Study, pick, tidy
+from gapsweep.report.drawing.series import measured
+from gapsweep.report.drawing.style import INK, SERIES, SHAPES, SLANTED, WINE, SeriesStyle
 
 BAND: dict[str, Any] = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha": 0.45, "linewidth": 0.8}
 DISTANCE = "fit_distance_above_floor"
@@ -31,14 +31,14 @@ FEWEST_JOINED = 7
 """Lines through fewer values of λ would pass off the jump at collapse as a slope."""
 
 
-def styled(name: str, joined: bool) -> Series:
+def styled(name: str, joined: bool) -> SeriesStyle:
     style = SERIES[name]
     if joined:
         return replace(style, size=3, thickness=1.1)
     return replace(style, dashes="", marker=style.marker or "_", size=style.size if style.marker else 10)
 
 
-def against_lambda(study: Study, model: Model) -> Chart | None:
+def against_lambda(study: Results, model: Model) -> Chart | None:
     selection = {**model.selection, "V": study.shown["V"], **study.held}
     if not study.varies("lam") or not pick(study.finished, selection).any():
         return None
@@ -106,7 +106,7 @@ def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
     return {r"predicted critical $\lambda$": Patch(**BAND)}
 
 
-def across_models(study: Study) -> Chart | None:
+def across_models(study: Results) -> Chart | None:
     models = study.models[:MODELS_COMPARED]
     if (len(models) == 1 and not study.varies("V")) or not study.finished.any():
         return None
@@ -156,7 +156,9 @@ def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour:
     for order, (V, shape) in enumerate(zip(budgets, SHAPES, strict=False)):
         rows, label = frame[frame.V == V], wording.setting({"V": V})
         x = rows.place.to_numpy() + 0.24 * (order - (len(budgets) - 1) / 2)
-        legend |= draw_curve(axes, x, rows.to_records(), Series(label, colour, shape, dashes="", size=3.6))
+        legend |= draw_curve(
+            axes, x, rows.to_records(), SeriesStyle(label, colour, shape, dashes="", size=3.6)
+        )
         legend[label] = mark(shape, filled=True)
         ringed = rows.collapsed.to_numpy() & (rows.value.to_numpy() >= height(axes, GUTTER))
         if ringed.any():

@@ -8,22 +8,22 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from gapsweep.report import wording
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, panels, say
-from gapsweep.report.figures.style import DATA_GREY, WINE
+from gapsweep.report.analysis.results import Model, Results, Selection, pick
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, panels, say
+from gapsweep.report.drawing.style import DATA_GREY, WINE
 from gapsweep.report.markup import literal
-from gapsweep.report.study import Model, Selection, Study, pick
 
 COLUMNS_SHOWN = 3
 DASHES = ["-", (0, (4, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2))]
 
 
-def shown_coordinates(study: Study) -> list[int]:
+def shown_coordinates(study: Results) -> list[int]:
     """All the coordinates or, of many, those along which the data vary most."""
     spread = study.data.data_quantile.std("level").to_numpy()
     return sorted(np.argsort(-spread, kind="stable")[:COLUMNS_SHOWN].tolist())
 
 
-def column_label(study: Study, coordinate: int) -> str:
+def column_label(study: Results, coordinate: int) -> str:
     # A table's columns were scaled to [0, 1], so a unit in the name no longer applies.
     is_scaled = bool(study.data.attrs.get("data_rows"))
     name = literal(wording.shortened(study.values("column")[coordinate]))
@@ -31,7 +31,7 @@ def column_label(study: Study, coordinate: int) -> str:
 
 
 def draw_distributions(
-    axes: Axes, study: Study, selection: Selection, lams: list[float], coordinate: int
+    axes: Axes, study: Results, selection: Selection, lams: list[float], coordinate: int
 ) -> tuple[pd.DataFrame, Legend]:
     curves = study.data[["data_quantile", "generator_quantile"]].isel(coordinate=coordinate)
     curves = pick(curves, {**selection, "lam": lams}).transpose("lam", "level")
@@ -51,7 +51,7 @@ def draw_distributions(
     return pd.DataFrame(columns), legend
 
 
-def generated_against_real(study: Study, model: Model) -> Chart | None:
+def generated_against_real(study: Results, model: Model) -> Chart | None:
     if pick(study.data.generator_quantile, model.selection).isnull().all():
         return None
     coordinates, budgets = shown_coordinates(study), study.shown["V"]

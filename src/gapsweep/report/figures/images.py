@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gapsweep.report import wording
-from gapsweep.report.figures.canvas import Chart, lettered, panels
-from gapsweep.report.figures.style import DATA_GREY, FULL_WIDTH
-from gapsweep.report.study import Model, Study, pick, spread
+from gapsweep.report.analysis.results import Model, Results, pick, spread
+from gapsweep.report.drawing.canvas import Chart, lettered, panels
+from gapsweep.report.drawing.style import DATA_GREY, FULL_WIDTH
 
 SAMPLES_SHOWN, SETTINGS_SHOWN = 10, 6
 CLIPPING = "All tiles share the data's scale, with 0 black and 1 white; values beyond it are clipped."
@@ -26,7 +26,7 @@ def pixel_table(tiles: np.ndarray, index: Mapping[str, Sequence[Any]]) -> pd.Dat
     return rows.join(pd.DataFrame(tiles.reshape(len(rows), -1)).add_prefix("brightness_"))
 
 
-def draw_tiles(study: Study, axes: Axes, tiles: np.ndarray, rows: list[str], columns: list[str]) -> None:
+def draw_tiles(study: Results, axes: Axes, tiles: np.ndarray, rows: list[str], columns: list[str]) -> None:
     """`tiles` is (row, column, coordinate). They become one image, which keeps the files small."""
     height, width, channels = study.image_shape or (1, 1, 1)
     down, across = tiles.shape[:2]
@@ -43,7 +43,7 @@ def draw_tiles(study: Study, axes: Axes, tiles: np.ndarray, rows: list[str], col
     axes.spines[:].set(visible=True, **border)
 
 
-def image_grid(study: Study, model: Model) -> Chart | None:
+def image_grid(study: Results, model: Model) -> Chart | None:
     if not study.image_shape or "generator_sample" not in study.data:
         return None
     budgets = study.shown["V"]

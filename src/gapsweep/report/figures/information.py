@@ -3,13 +3,13 @@
 import numpy as np
 
 from gapsweep.report import wording
-from gapsweep.report.codes import information
-from gapsweep.report.figures.canvas import Chart, Legend, add_legend, label_edges, panels, say
-from gapsweep.report.figures.style import GREY, INK, WINE
-from gapsweep.report.study import Model, Study
+from gapsweep.report.analysis.codes import information
+from gapsweep.report.analysis.results import Model, Results
+from gapsweep.report.drawing.canvas import Chart, Legend, add_legend, label_edges, panels, say
+from gapsweep.report.drawing.style import GREY, INK, WINE
 
 
-def information_chart(study: Study, model: Model) -> Chart | None:
+def information_chart(study: Results, model: Model) -> Chart | None:
     frame = information(study, {**model.selection, "V": study.shown["V"]})
     if frame.empty:
         return None

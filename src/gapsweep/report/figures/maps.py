@@ -16,8 +16,9 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from gapsweep.report import wording
-from gapsweep.report.claims import TESTED, Claim
-from gapsweep.report.figures.canvas import (
+from gapsweep.report.analysis.claims import TESTED, JudgedClaim
+from gapsweep.report.analysis.results import Model, Results, pick, tidy
+from gapsweep.report.drawing.canvas import (
     Chart,
     Legend,
     add_legend,
@@ -26,23 +27,22 @@ from gapsweep.report.figures.canvas import (
     panels,
     setting_facets,
 )
+from gapsweep.report.drawing.curves import UNRESOLVED
+from gapsweep.report.drawing.series import claim_label
+from gapsweep.report.drawing.style import GAP_SHADES, SHAPES, VERMILION, VIOLATION_SHADES
 from gapsweep.report.figures.convergence import SIZE_LABELS
-from gapsweep.report.figures.curves import UNRESOLVED
-from gapsweep.report.figures.series import claim_label
-from gapsweep.report.figures.style import GAP_SHADES, SHAPES, VERMILION, VIOLATION_SHADES
-from gapsweep.report.study import Model, Study, pick, tidy
 
 HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#b5b5b5", "hatch": "////", "linewidth": 0}
 NOT_VIOLATED = "#ececec"
 CLAIMS_MARKED, CLAIMS_MAPPED = 6, 12
 
 
-def grid_of(study: Study, rows: pd.DataFrame, column: str) -> np.ndarray:
+def grid_of(study: Results, rows: pd.DataFrame, column: str) -> np.ndarray:
     """A column of a table sorted by n and then m, with m running up and n across."""
     return rows[column].to_numpy().reshape(len(study.values("n")), -1).T
 
 
-def draw_map(study: Study, axes: Axes, values: np.ndarray, shades: ScalarMappable) -> None:
+def draw_map(study: Results, axes: Axes, values: np.ndarray, shades: ScalarMappable) -> None:
     edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
     colouring: dict[str, Any] = {"cmap": shades.cmap, "norm": shades.norm}
     axes.pcolormesh(*edges, values, edgecolors="white", linewidth=0.6, **colouring)
@@ -61,7 +61,7 @@ def add_colour_bar(figure: Figure, shades: ScalarMappable, label: str) -> Axes:
     return bar.ax
 
 
-def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None:
+def gap_map(study: Results, claims: Sequence[JudgedClaim], model: Model) -> Chart | None:
     if not (study.varies("n") and study.varies("m")):
         return None
     selection = {**model.selection, **study.shown}
@@ -100,7 +100,7 @@ def gap_map(study: Study, claims: Sequence[Claim], model: Model) -> Chart | None
     return Chart(figure, frame, "The gap over $n$ and $m$", caption)
 
 
-def mark_failures(study: Study, axes: Axes, rows: pd.DataFrame, claims: Sequence[Claim]) -> Legend:
+def mark_failures(study: Results, axes: Axes, rows: pd.DataFrame, claims: Sequence[JudgedClaim]) -> Legend:
     """Give each claim its own shape and its own place within a cell."""
     legend: Legend = {}
     across = min(len(claims), 2)
@@ -120,7 +120,7 @@ def mark_failures(study: Study, axes: Axes, rows: pd.DataFrame, claims: Sequence
     return legend
 
 
-def failure_map(study: Study, claims: Sequence[Claim]) -> Chart | None:
+def failure_map(study: Results, claims: Sequence[JudgedClaim]) -> Chart | None:
     failing = [claim for claim in claims if claim.verdict == "violated"][:CLAIMS_MAPPED]
     if not failing or not (study.varies("n") or study.varies("m")):
         return None

@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from gapsweep.report import wording
-from gapsweep.report.claims import Claim
-from gapsweep.report.figures.canvas import (
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.results import Model, Results, Selection, pick
+from gapsweep.report.analysis.slack import STAGES, chain
+from gapsweep.report.drawing.canvas import (
     Chart,
     Legend,
     add_legend,
@@ -21,11 +23,9 @@ from gapsweep.report.figures.canvas import (
     say,
     setting_facets,
 )
-from gapsweep.report.figures.curves import draw_curves, mark, ordered, scale_values
-from gapsweep.report.figures.series import claim_label
-from gapsweep.report.figures.style import INK, SERIES, SLANTED, SOURCE_COLOURS, VERMILION
-from gapsweep.report.slack import STAGES, chain
-from gapsweep.report.study import Model, Selection, Study, pick
+from gapsweep.report.drawing.curves import draw_curves, mark, ordered, scale_values
+from gapsweep.report.drawing.series import claim_label
+from gapsweep.report.drawing.style import INK, SERIES, SLANTED, SOURCE_COLOURS, VERMILION
 
 GAPS = {name: SERIES[name] for name in ("gap_nm", "gap_n")}
 SOURCE_LABELS = {
@@ -38,7 +38,7 @@ CLAIMS_SHOWN = 60
 SUBTRACTED: dict[str, Any] = {"facecolor": "#cfcfcf", "linewidth": 0}
 
 
-def chain_chart(study: Study, model: Model) -> Chart | None:
+def chain_chart(study: Results, model: Model) -> Chart | None:
     if not model.objective.linear:
         return None
     frame = chain(study, {**model.selection, **study.shown, **study.held})
@@ -82,7 +82,7 @@ def print_factors(axes: Axes, rows: pd.DataFrame) -> None:
             )
 
 
-def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
+def looseness_chart(claims: Sequence[JudgedClaim]) -> Chart | None:
     claims = [claim for claim in claims if (claim.ratios > 0).any()][:CLAIMS_SHOWN]
     if not claims:
         return None
@@ -117,18 +117,18 @@ def looseness_chart(claims: Sequence[Claim]) -> Chart | None:
     return Chart(figure, pd.DataFrame(rows), "How loose each claim is", caption)
 
 
-def added(claim: Claim) -> dict[str, Any]:
+def added(claim: JudgedClaim) -> dict[str, Any]:
     return {"facecolor": (SOURCE_COLOURS[claim.source], 0.4), "linewidth": 0}
 
 
-def terms_frame(study: Study, claims: Sequence[Claim], cell: Selection) -> pd.DataFrame:
+def terms_frame(study: Results, claims: Sequence[JudgedClaim], cell: Selection) -> pd.DataFrame:
     stored = pick(study.data[["bound_term", "bound", "verdict"]], cell).reset_coords(drop=True)
     frame = stored.sel(claim=[claim.name for claim in claims]).to_dataframe(["claim", "term"]).reset_index()
     usable = np.isfinite(frame.bound_term) & np.isfinite(frame.bound) & (frame.verdict != "not_applicable")
     return frame[usable]
 
 
-def terms_chart(study: Study, claims: Sequence[Claim], cell: Selection) -> Chart | None:
+def terms_chart(study: Results, claims: Sequence[JudgedClaim], cell: Selection) -> Chart | None:
     frame = terms_frame(study, claims, cell)
     frame = frame[frame.groupby("claim").term.transform("size") > 1]
     shown = [claim for claim in claims if claim.name in set(frame.claim)]

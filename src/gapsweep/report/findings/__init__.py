@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gapsweep.report.claims import Claim
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.findings import bounds, convergence, generators, objectives, settings, training, trust
-from gapsweep.report.study import Study
 
 
 class Finding(NamedTuple):
@@ -17,7 +17,7 @@ class Finding(NamedTuple):
     """The first gives the answer, and the rest qualify it."""
 
 
-def findings(study: Study, claims: Sequence[Claim]) -> list[Finding]:
+def findings(study: Results, claims: Sequence[JudgedClaim]) -> list[Finding]:
     lead = study.of_lead
     scope = "" if study.only_linear else f", for {study.lead.label}"
     candidates = [

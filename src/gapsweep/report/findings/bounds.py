@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gapsweep.report import wording
-from gapsweep.report.claims import Claim
-from gapsweep.report.slack import STAGES, chain
-from gapsweep.report.study import Study
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.results import Results
+from gapsweep.report.analysis.slack import STAGES, chain
 
 STEPS = {
     "deviation": "replacing the gap by the uniform deviation",
@@ -26,18 +26,18 @@ def agree(amount: int, singular: str, plural: str) -> str:
     return f"{amount} {singular if amount == 1 else plural}"
 
 
-def with_verdict(claims: Sequence[Claim], verdict: str) -> list[Claim]:
+def with_verdict(claims: Sequence[JudgedClaim], verdict: str) -> list[JudgedClaim]:
     return [claim for claim in claims if claim.verdict == verdict]
 
 
-def violations(claims: Sequence[Claim]) -> str:
+def violations(claims: Sequence[JudgedClaim]) -> str:
     return wording.listed(
         f"{claim.qualified_title} in {wording.share(claim.verdicts['violated'], claim.tested, 'test')}"
         for claim in claims
     )
 
 
-def unviolated(claims: Sequence[Claim], opening: str) -> list[str]:
+def unviolated(claims: Sequence[JudgedClaim], opening: str) -> list[str]:
     """What became of the claims that are neither violated nor undefined."""
     clauses = [
         agree(amount, *verbs)
@@ -49,7 +49,7 @@ def unviolated(claims: Sequence[Claim], opening: str) -> list[str]:
     return [f"{opening} by their commonest verdict, {wording.listed(clauses)}."] if clauses else []
 
 
-def paper(study: Study, claims: Sequence[Claim]) -> list[str]:
+def paper(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
     printed = [claim for claim in claims if claim.source == "paper"]
     if not any(claim.tested for claim in printed):
         return []
@@ -73,7 +73,7 @@ def paper(study: Study, claims: Sequence[Claim]) -> list[str]:
     return sentences
 
 
-def corrected(claims: Sequence[Claim]) -> list[str]:
+def corrected(claims: Sequence[JudgedClaim]) -> list[str]:
     ours = [claim for claim in claims if claim.source == "ours"]
     if not any(claim.tested for claim in ours):
         return []
@@ -86,7 +86,7 @@ def corrected(claims: Sequence[Claim]) -> list[str]:
     return [f"{opening}none is violated.", *unviolated(ours, "Going")]
 
 
-def outcome(claim: Claim) -> str:
+def outcome(claim: JudgedClaim) -> str:
     """Such as "holds in 3 of 8 tests"."""
     if not claim.tested:
         return f"is {claim.verdict.replace('_', ' ')}"
@@ -95,7 +95,7 @@ def outcome(claim: Claim) -> str:
     return f"{OTHER_OUTCOMES.get(claim.verdict, ['is violated'])[0]}{at} in {cells}"
 
 
-def users(claims: Sequence[Claim]) -> list[str]:
+def users(claims: Sequence[JudgedClaim]) -> list[str]:
     sentences = []
     for claim in (claim for claim in claims if claim.source == "user"):
         middle = claim.looseness[0]
@@ -104,7 +104,7 @@ def users(claims: Sequence[Claim]) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def looseness(study: Study, claims: Sequence[Claim]) -> list[str]:
+def looseness(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
     sentences = []
     on_gap = [
         claim

@@ -9,9 +9,9 @@ import xarray as xr
 from scipy.special import chdtri
 
 from gapsweep.report import wording
-from gapsweep.report.effects import collapsed
-from gapsweep.report.rates import OTHER_SIZE, exponents, with_reward
-from gapsweep.report.study import Study, pick, tidy
+from gapsweep.report.analysis.effects import collapsed
+from gapsweep.report.analysis.rates import OTHER_SIZE, exponents, with_reward
+from gapsweep.report.analysis.results import Results, pick, tidy
 
 LEVEL = 0.1
 """An exponent closer to zero than this is described as no change."""
@@ -36,7 +36,7 @@ def behaviour(row: Any) -> str:
     return "growing" if row.exponent > 0 else "fast" if row.exponent < FAST else "falling"
 
 
-def trend(study: Study, rates: pd.DataFrame, name: str, axis: str) -> str:
+def trend(study: Results, rates: pd.DataFrame, name: str, axis: str) -> str:
     """A clause on one quantity's exponents, with a part for each way in which its settings behave."""
     rows = rates[rates.series == name]
     fitted = rows.dropna(subset="exponent")
@@ -52,7 +52,7 @@ def trend(study: Study, rates: pd.DataFrame, name: str, axis: str) -> str:
     return f"{NAMES[name]} {'; it '.join(parts)}"
 
 
-def named(study: Study, group: pd.DataFrame, among: pd.DataFrame) -> str:
+def named(study: Results, group: pd.DataFrame, among: pd.DataFrame) -> str:
     """The settings, by as few of their axes as tell them from the others."""
     axes = [axis for axis in study.axes if axis in among and among[axis].nunique() > 1]
     subsets = (list(some) for count in range(1, len(axes) + 1) for some in combinations(axes, count))
@@ -67,7 +67,7 @@ def named(study: Study, group: pd.DataFrame, among: pd.DataFrame) -> str:
     return wording.listed(places if len(some) == 1 else [f"({place})" for place in places], PLACES_NAMED)
 
 
-def law(study: Study, fitted: pd.DataFrame, name: str, axis: str) -> str:
+def law(study: Results, fitted: pd.DataFrame, name: str, axis: str) -> str:
     if fitted.exponent_bent.all():
         return f"follows no power law in ${axis}$ ({overall_change(study, fitted, name, axis)})"
     middle = fitted.exponent.median()
@@ -89,7 +89,7 @@ def law(study: Study, fitted: pd.DataFrame, name: str, axis: str) -> str:
     return f"{verb} {wording.power(axis, middle)} ({detail})"
 
 
-def overall_change(study: Study, settings: pd.DataFrame, name: str, axis: str) -> str:
+def overall_change(study: Results, settings: pd.DataFrame, name: str, axis: str) -> str:
     summary = pick(study.summary(name), {OTHER_SIZE[axis]: study.held[OTHER_SIZE[axis]]})
     cells = tidy(summary).merge(settings)
     keys = [key for key in study.axes if key in settings]
@@ -112,7 +112,7 @@ def left_out(rates: pd.DataFrame, name: str) -> list[str]:
     return [f"The fits for {NAMES[name]} leave out {wording.count(cells, 'unresolved cell')}{tail}."]
 
 
-def rate_in_n(study: Study) -> list[str]:
+def rate_in_n(study: Results) -> list[str]:
     if not study.varies("n"):
         return [f"The study has one value of $n$, {study.held['n']:,}, so it gives no rate in $n$."]
     rates = exponents(study, "n", {})
@@ -138,7 +138,7 @@ def rate_in_n(study: Study) -> list[str]:
     return sentences + left_out(rates, "gap_nm")
 
 
-def rate_in_m(study: Study) -> list[str]:
+def rate_in_m(study: Results) -> list[str]:
     if not study.varies("m"):
         return []
     rates = exponents(study, "m", {})
@@ -158,7 +158,7 @@ def rate_in_m(study: Study) -> list[str]:
     return [*map(sentence, clauses), *left_out(rates, "gap_nm")]
 
 
-def size(study: Study) -> list[str]:
+def size(study: Results) -> list[str]:
     gap = study.summary("gap_nm")
     cells = tidy(pick(gap, study.held)).dropna(subset="value")
     if cells.empty:
@@ -174,7 +174,7 @@ def size(study: Study) -> list[str]:
     return [f"{where}, the rms of gap (10) is {ends}{among}.", *against_predictions(study)]
 
 
-def against_predictions(study: Study) -> list[str]:
+def against_predictions(study: Results) -> list[str]:
     gap, data = study.summary("gap_n"), study.data
     ratio = (gap.value / data.prediction_rms.where(data.prediction_rms > 0)).where(gap.resolved)
     cells = tidy(xr.Dataset({"ratio": ratio, "law": data.prediction_law})).dropna(subset="ratio")

@@ -3,12 +3,19 @@
 import xarray as xr
 
 from gapsweep.report import wording
-from gapsweep.report.codes import code_name, data_variance, information, most_informative, movement, swept
+from gapsweep.report.analysis.codes import (
+    code_name,
+    data_variance,
+    information,
+    most_informative,
+    movement,
+    swept,
+)
+from gapsweep.report.analysis.results import Results, Selection, tidy
 from gapsweep.report.markup import literal
-from gapsweep.report.study import Selection, Study, tidy
 
 
-def codes(study: Study) -> list[str]:
+def codes(study: Results) -> list[str]:
     frame = information(study, {})
     if frame.empty:
         return []
@@ -31,7 +38,7 @@ def codes(study: Study) -> list[str]:
     return sentences
 
 
-def controls(study: Study, setting: Selection) -> list[str]:
+def controls(study: Results, setting: Selection) -> list[str]:
     clauses = []
     for code in study.values("code") if "code_sample" in study.data else []:
         if (outputs := swept(study, setting, code)).notnull().all():
@@ -42,7 +49,7 @@ def controls(study: Study, setting: Selection) -> list[str]:
     return clauses
 
 
-def images(study: Study) -> list[str]:
+def images(study: Results) -> list[str]:
     if not study.image_shape:
         return []
     d, V, width = study.data.sizes["coordinate"], study.values("V")[-1], int(study.data.width.max())

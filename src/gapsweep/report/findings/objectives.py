@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gapsweep.report import wording
-from gapsweep.report.claims import Claim
+from gapsweep.report.analysis.claims import JudgedClaim
+from gapsweep.report.analysis.objectives import ObjectiveLabel
+from gapsweep.report.analysis.rates import exponents, median_exponents, with_reward
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.findings.bounds import outcome
 from gapsweep.report.findings.settings import comparison
 from gapsweep.report.markup import literal
-from gapsweep.report.objectives import Objective
-from gapsweep.report.rates import exponents, median_exponents, with_reward
-from gapsweep.report.study import Study
 
 OUTCOMES = ("carries over to", "does not carry over to", "cannot be compared with that of")
 
 
-def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
+def rate_outcome(study: Results, rates: pd.DataFrame, other: ObjectiveLabel) -> str:
     """The rate carries over if the two intervals overlap in over half of the settings where both have one."""
     bounded = rates.dropna(subset="exponent_lower")
     lead, rest = (bounded[bounded.objective == one.name] for one in (study.lead, other))
@@ -32,7 +32,7 @@ def rate_outcome(study: Study, rates: pd.DataFrame, other: Objective) -> str:
     return OUTCOMES[0] if overlap.mean() > 0.5 else OUTCOMES[1]
 
 
-def reach(study: Study, rates: pd.DataFrame, others: list[Objective]) -> str:
+def reach(study: Results, rates: pd.DataFrame, others: list[ObjectiveLabel]) -> str:
     """Such as "carries over to log (4); it does not carry over to vanilla (1)"."""
     outcomes = {other.label: rate_outcome(study, rates, other) for other in others}
     return "; it ".join(
@@ -42,7 +42,7 @@ def reach(study: Study, rates: pd.DataFrame, others: list[Objective]) -> str:
     )
 
 
-def rates_compared(study: Study, others: list[Objective]) -> list[str]:
+def rates_compared(study: Results, others: list[ObjectiveLabel]) -> list[str]:
     if not study.varies("n"):
         return ["With one value of $n$, the objectives' rates cannot be compared."]
     rates = with_reward(study, exponents(study, "n", {}))
@@ -67,7 +67,7 @@ def rates_compared(study: Study, others: list[Objective]) -> list[str]:
     ]
 
 
-def carry_over(study: Study, claims: Sequence[Claim]) -> list[str]:
+def carry_over(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
     if study.only_linear:
         return []
     lead, *others = study.objectives.values()

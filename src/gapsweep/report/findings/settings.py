@@ -5,11 +5,11 @@ import pandas as pd
 import xarray as xr
 
 from gapsweep.report import wording
-from gapsweep.report.effects import baseline, collapsed, floor_note, paired_ratios, transitions
-from gapsweep.report.study import Study, tidy
+from gapsweep.report.analysis.effects import baseline, collapsed, floor_note, paired_ratios, transitions
+from gapsweep.report.analysis.results import Results, tidy
 
 
-def comparison(study: Study, axis: str) -> str | None:
+def comparison(study: Results, axis: str) -> str | None:
     """The gap at each other value of the axis (for a number, the last), relative to the baseline."""
     ratios = paired_ratios(study, axis)
     # A collapsed generator's gap belongs to another regime, which the finding on collapse covers.
@@ -30,7 +30,7 @@ def comparison(study: Study, axis: str) -> str | None:
     return f"Against {base}, the rms of gap (10) is {wording.listed(clauses, 10)}."
 
 
-def effects(study: Study) -> list[str]:
+def effects(study: Results) -> list[str]:
     axes = [axis for axis in ("V", "lam", *study.model_axes) if study.varies(axis)]
     sentences = [sentence for axis in axes if (sentence := comparison(study, axis))]
     if not sentences:
@@ -42,7 +42,7 @@ def effects(study: Study) -> list[str]:
     ]
 
 
-def collapse(study: Study) -> list[str]:
+def collapse(study: Results) -> list[str]:
     distance = study.above_floor(study.data.distance_population)
     settings = tidy(xr.Dataset({"distance": distance, "collapsed": collapsed(study)})).dropna()
     if settings.empty:
@@ -71,7 +71,7 @@ def median_distance(settings: pd.DataFrame) -> str:
     return wording.number(settings.distance.median(), 2)
 
 
-def onset(study: Study) -> list[str]:
+def onset(study: Results) -> list[str]:
     table = transitions(study)
     if (~table.agrees).any():
         places = wording.listed((f"({study.place(row)})" for _, row in table[~table.agrees].iterrows()), 4)

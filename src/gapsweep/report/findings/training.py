@@ -1,11 +1,11 @@
 """How far alternating Adam is from the optimum, and how much of that is the optimiser's."""
 
 from gapsweep.report import wording
-from gapsweep.report.study import Study
-from gapsweep.report.training import beaten, error_split
+from gapsweep.report.analysis.results import Results
+from gapsweep.report.analysis.training import beaten, error_split
 
 
-def alternating(study: Study) -> list[str]:
+def alternating(study: Results) -> list[str]:
     cells = error_split(study, study.held)
     if cells.empty:
         return []

@@ -5,11 +5,11 @@ import math
 import pandas as pd
 
 from gapsweep.report import wording
+from gapsweep.report.analysis.results import Results, tidy
 from gapsweep.report.markup import literal
-from gapsweep.report.study import Study, tidy
 
 
-def trust(study: Study) -> list[str]:
+def trust(study: Results) -> list[str]:
     cells = tidy(study.summary("gap_nm")).dropna(subset="value")
     if cells.empty:
         return ["No fit is finished yet."]
@@ -32,7 +32,7 @@ def trust(study: Study) -> list[str]:
     return [*sentences, *inner_maximum(study, cells), replicates(study)]
 
 
-def inner_maximum(study: Study, cells: pd.DataFrame) -> list[str]:
+def inner_maximum(study: Results, cells: pd.DataFrame) -> list[str]:
     """What each objective resolves, and how well the discriminator networks are solved."""
     sentences = []
     if study.varies("objective") and 0 < cells.resolved.mean() < 1:
@@ -50,7 +50,7 @@ def inner_maximum(study: Study, cells: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def replicates(study: Study) -> str:
+def replicates(study: Results) -> str:
     counts = study.data.gap_nm.count("replicate")
     fewest, most = int(counts.where(counts > 0).min()), int(counts.max())
     if most == 1:

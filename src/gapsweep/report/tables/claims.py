@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gapsweep.report import wording
-from gapsweep.report.claims import CONSTANTS, SOURCES, VERDICTS, Claim
+from gapsweep.report.analysis.claims import CONSTANTS, SOURCES, VERDICTS, JudgedClaim
+from gapsweep.report.analysis.results import Results, spread
 from gapsweep.report.markup import literal
-from gapsweep.report.study import Study, spread
 from gapsweep.report.tables.table import Table
 
 
@@ -16,11 +16,11 @@ def verdict_words(verdict: str) -> str:
     return verdict.replace("_", " ")
 
 
-def looseness(claim: Claim) -> str:
+def looseness(claim: JudgedClaim) -> str:
     return wording.bracketed(*map(wording.number, claim.looseness))
 
 
-def remarks(claim: Claim) -> str:
+def remarks(claim: JudgedClaim) -> str:
     """The claim's conditions, and the evidence that its row has no column for."""
     sentences = []
     if claim.hypotheses:
@@ -46,7 +46,7 @@ def remarks(claim: Claim) -> str:
     return " ".join(sentences)
 
 
-def record(claim: Claim) -> dict[str, object]:
+def record(claim: JudgedClaim) -> dict[str, object]:
     return {
         "claim": claim.name,
         "target": claim.target,
@@ -61,7 +61,7 @@ def record(claim: Claim) -> dict[str, object]:
     }
 
 
-def claim_table(source: str, claims: Sequence[Claim]) -> Table:
+def claim_table(source: str, claims: Sequence[JudgedClaim]) -> Table:
     rows = [
         [
             claim.qualified_title,
@@ -86,7 +86,7 @@ def claim_table(source: str, claims: Sequence[Claim]) -> Table:
     )
 
 
-def constant_table(claims: Sequence[Claim]) -> Table | None:
+def constant_table(claims: Sequence[JudgedClaim]) -> Table | None:
     """A constant that must grow with the sample is no constant. One that levels off is merely larger."""
     free = [claim for claim in claims if claim.constant and claim.verdict == "violated" and len(claim.needed)]
     if not free:
@@ -115,7 +115,7 @@ def constant_table(claims: Sequence[Claim]) -> Table | None:
     )
 
 
-def notation_table(study: Study) -> Table | None:
+def notation_table(study: Results) -> Table | None:
     symbols = study.stored_json("notation")
     if not symbols:
         return None

@@ -3,15 +3,15 @@
 import pandas as pd
 
 from gapsweep.report import wording
+from gapsweep.report.analysis.rates import median_exponents
+from gapsweep.report.analysis.results import ADAM_ERRORS, Model, Results
+from gapsweep.report.analysis.training import error_split
 from gapsweep.report.markup import literal
-from gapsweep.report.rates import median_exponents
-from gapsweep.report.study import ADAM_ERRORS, Model, Study
 from gapsweep.report.tables.results import UNRESOLVED_NOTE, daggered, heading
 from gapsweep.report.tables.table import Table
-from gapsweep.report.training import error_split
 
 
-def objective_table(study: Study) -> Table | None:
+def objective_table(study: Results) -> Table | None:
     if study.only_linear:
         return None
     objectives, gaps = study.objectives.values(), ["gap_nm", "gap_n"]
@@ -37,7 +37,7 @@ def objective_table(study: Study) -> Table | None:
     return Table("objectives", "The objectives", caption, header, rows, "llllrrr", frame)
 
 
-def training_table(study: Study, model: Model) -> Table | None:
+def training_table(study: Results, model: Model) -> Table | None:
     frame = error_split(study, model.selection)
     if frame.empty or (held := frame[(frame.n == study.held["n"]) & (frame.m == study.held["m"])]).empty:
         return None

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from gapsweep.report import wording
-from gapsweep.report.effects import baseline, floor_note, paired_ratios, transitions
-from gapsweep.report.rates import OTHER_SIZE, exponents
-from gapsweep.report.study import Model, Study, pick, spread, tidy
+from gapsweep.report.analysis.effects import baseline, floor_note, paired_ratios, transitions
+from gapsweep.report.analysis.rates import OTHER_SIZE, exponents
+from gapsweep.report.analysis.results import Model, Results, pick, spread, tidy
 from gapsweep.report.tables.table import Table
 
 UNRESOLVED_NOTE = (
@@ -52,7 +52,7 @@ def daggered(text: str, resolved: bool) -> str:
     return text if resolved or text == wording.ABSENT else f"{text}†"
 
 
-def gap_table(study: Study, model: Model) -> Table:
+def gap_table(study: Results, model: Model) -> Table:
     summaries = study.summary("gap_nm").rename(value="rms_gap_nm")
     summaries = summaries.assign(
         rms_gap_n=study.summary("gap_n").value,
@@ -81,7 +81,7 @@ def exponent_cell(row: Any) -> str:
     return f"{wording.exponent(row.exponent)}{interval}{marks}"
 
 
-def rate_table(study: Study, model: Model, axis: str) -> Table | None:
+def rate_table(study: Results, model: Model, axis: str) -> Table | None:
     if not study.varies(axis):
         return None
     frame, columns, other = exponents(study, axis, model.selection), RATE_COLUMNS[axis], OTHER_SIZE[axis]
@@ -103,7 +103,7 @@ def rate_table(study: Study, model: Model, axis: str) -> Table | None:
     )
 
 
-def paired_table(study: Study, axis: str) -> Table | None:
+def paired_table(study: Results, axis: str) -> Table | None:
     if not study.varies(axis) or (frame := paired_ratios(study, axis)).empty:
         return None
     axes = [name for name in study.axes if name in frame]
@@ -130,7 +130,7 @@ def paired_table(study: Study, axis: str) -> Table | None:
     return Table(f"paired-{axis}", title, caption, header, rows, "l" * len(axes) + "rrr", frame)
 
 
-def collapse_table(study: Study) -> Table | None:
+def collapse_table(study: Results) -> Table | None:
     frame = transitions(study)
     if frame.empty:
         return None

@@ -44,7 +44,7 @@ class Sheet:
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class UsedRows:
     points: np.ndarray
     columns: list[str]
     columns_dropped: dict[str, str]
@@ -173,7 +173,7 @@ def is_constant(values: np.ndarray) -> bool:
     return not np.nanmax(values) > np.nanmin(values)
 
 
-def select(sheet: Sheet, options: Data, images: bool) -> Selection:
+def select(sheet: Sheet, options: Data, images: bool) -> UsedRows:
     """The complete rows of the wanted columns, or of all that are numeric."""
     if not len(sheet.row_numbers):
         raise InputError("it has no rows of data")
@@ -213,7 +213,7 @@ def select(sheet: Sheet, options: Data, images: bool) -> Selection:
         )
     chosen = without_constants(chosen, complete)
     names = [c.name for c in chosen]
-    return Selection(
+    return UsedRows(
         points=np.stack([c.values[complete] for c in chosen], 1),
         columns=[c.name if names.count(c.name) == 1 else f"{c.name} ({c.position})" for c in chosen],
         columns_dropped={c.name: why for c, why in dropped.items() if c.label or why != "empty"},

@@ -9,11 +9,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from gapsweep.core.plugins import plugin_name
 from gapsweep.study import limits
+from gapsweep.study.config.fields import AnyCase, OneOrMore, Section, Whole
 from gapsweep.study.data.numbers import tidied
-from gapsweep.study.fields import AnyCase, Numeric, OneOrMore, Section
 
 Shapes = Annotated[
-    list[Annotated[float, Field(ge=1e-2, le=10**6), Numeric]],
+    list[Annotated[float, Field(ge=1e-2, le=10**6)]],
     Field(min_length=1, max_length=limits.DATA_DIM),
     OneOrMore,
 ]
@@ -59,7 +59,7 @@ def image_shape(shape: list[int]) -> list[int]:
 class Component(Section):
     """One part of a mixture: independent Beta(a, b) coordinates."""
 
-    weight: Annotated[float, Field(gt=0, le=10**9), Numeric] = Field(1, description="Its relative weight.")
+    weight: Annotated[float, Field(gt=0, le=10**9)] = Field(1, description="Its relative weight.")
     a: Shapes = Field(description="A number, or one per coordinate.")
     b: Shapes = Field(description="A number, or one per coordinate.")
 
@@ -70,7 +70,7 @@ class Data(Section):
     distribution: Annotated[Literal["beta", "uniform", "mixture"], AnyCase] | None = Field(
         None, description="A law on the unit cube. Without any source, the data are Beta(2, 5)."
     )
-    dim: Annotated[int, Field(ge=1, le=limits.DATA_DIM), Numeric] | None = Field(
+    dim: Annotated[int, Field(ge=1, le=limits.DATA_DIM), Whole] | None = Field(
         None, description="The distribution's dimension d. Default: the length of `a` and `b`."
     )
     a: Shapes | None = Field(None, description="For `beta`: a number, or one per coordinate. Default: 2.")
@@ -89,7 +89,7 @@ class Data(Section):
     sampler: Annotated[str, AfterValidator(plugin_name)] | None = Field(
         None, description="A function of your own, as `module:attribute`; see [extending.md](extending.md)."
     )
-    rows: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE), Numeric] | None = Field(
+    rows: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE), Whole] | None = Field(
         None,
         description="For `sampler`: the points drawn once to be the population. "
         "Default: 65,536 in one dimension, and 16,384 in more.",
@@ -131,7 +131,7 @@ class Data(Section):
         "Default: true with `shape`, or for an array with three or more axes.",
     )
     shape: (
-        Annotated[list[Annotated[int, Field(ge=1), Numeric]], OneOrMore, AfterValidator(image_shape)] | None
+        Annotated[list[Annotated[int, Field(ge=1), Whole]], OneOrMore, AfterValidator(image_shape)] | None
     ) = Field(
         None,
         description="An image's `[height, width]` or `[height, width, channels]`, for the report's grids of "

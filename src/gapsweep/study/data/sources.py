@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from gapsweep.core.arrays import share_merged
-from gapsweep.core.laws import RESOLUTION, BetaMixture, Law, Table
+from gapsweep.core.laws import RESOLUTION, BetaMixture, FiniteLaw, Law
 from gapsweep.errors import InputError
 from gapsweep.files import digest, file_digest
 from gapsweep.study import limits
 from gapsweep.study.data.columns import Sheet, listed, scaled, select, sheet_of_array
 from gapsweep.study.data.options import Data, is_image_shape
 from gapsweep.study.data.sampler import sampled_table
-from gapsweep.study.startup import importing
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
         used = select(sheet, options, images)
         shape = image_shape(options, sheet, used.columns) if images else None
         as_drawn = drawn is not None and 0 <= used.points.min() <= used.points.max() <= 1
-        law = Table(used.points if as_drawn else scaled(used.points, images))
+        law = FiniteLaw(used.points if as_drawn else scaled(used.points, images))
     except InputError as error:
         raise InputError(f"data: {name}: {error}") from None
     rows, dim = used.points.shape
@@ -156,8 +155,7 @@ def image_shape(options: Data, sheet: Sheet, columns: list[str]) -> list[int] | 
 
 
 def bundled(name: str) -> Sheet:
-    with importing():
-        from sklearn import datasets
+    from sklearn import datasets
 
     found = getattr(datasets, f"load_{name}")()
     return sheet_of_array(found.get("images", found.data), list(found.feature_names))

@@ -1,0 +1,1 @@
+"""Proved limits on either side of a value."""

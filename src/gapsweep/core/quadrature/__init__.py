@@ -1,0 +1,1 @@
+"""Small point sets that stand for laws and for large samples."""

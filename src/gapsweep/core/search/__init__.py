@@ -1,0 +1,1 @@
+"""The search for the best single neuron, on which every supremum rests."""

@@ -1,0 +1,1 @@
+"""Complexities and uniform deviations of the samples behind the fits."""

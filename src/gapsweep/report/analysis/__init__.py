@@ -1,0 +1,1 @@
+"""The numbers that the figures, tables and findings show."""

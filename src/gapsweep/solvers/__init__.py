@@ -1,0 +1,1 @@
+"""The outer minimisation over generators."""

@@ -1,0 +1,110 @@
+"""A batch of min-max problems, and what solving them gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.game import Game
+from gapsweep.core.games.inner import Care
+from gapsweep.core.laws import draw_data, draw_noise
+from gapsweep.core.networks import Network
+from gapsweep.core.points import chunks
+from gapsweep.core.quadrature.rules import Quadrature
+from gapsweep.core.score import Score
+from gapsweep.core.search.neurons import STUDY_WORK
+from gapsweep.core.setting import Setting, Task
+from gapsweep.core.strategy import Strategy, select
+from gapsweep.core.tuning import ERROR
+
+
+@dataclass(frozen=True)
+class Problem:
+    """min_G max_u P α(u(x)) + Q β(u(G(z))) − λ reward(G), for each of B values of (λ, P, Q)."""
+
+    game: Game
+    lam: Tensor
+    data: Quadrature
+    noise: Quadrature | None
+    """None for the uniform law."""
+
+    @staticmethod
+    def on_samples(setting: Setting, tasks: Sequence[Task], device: torch.device) -> Problem:
+        """For tasks that have equal n and m."""
+        game, (_, n, m, _), seed = Game.of(setting), tasks[0], setting.seed
+        strategy, replicates = select(game), {task.replicate for task in tasks}
+        data = {r: strategy.data.sample(draw_data(setting.law, seed, n, r), device) for r in replicates}
+        draws = ((r, draw_noise(game.k, seed, m, r, game.codes.categorical)) for r in replicates if m)
+        noise = {r: strategy.noise.sample(z, device) for r, z in draws}
+        return Problem(
+            game,
+            torch.tensor([task.lam for task in tasks], dtype=torch.float64, device=device),
+            Quadrature.stack([data[task.replicate] for task in tasks]),
+            Quadrature.stack([noise[task.replicate] for task in tasks]) if m else None,
+        )
+
+    @staticmethod
+    def on_population(setting: Setting, lam: Tensor, seed: int = 0) -> Problem:
+        game = Game.of(setting)
+        return Problem(game, lam, select(game).data.population(setting.law, lam.device, seed), None)
+
+    def __len__(self) -> int:
+        return len(self.lam)
+
+    def __getitem__(self, rows: slice | Tensor) -> Problem:
+        return Problem(self.game, self.lam[rows], self.data[rows], self.noise and self.noise[rows])
+
+    @property
+    def strategy(self) -> Strategy:
+        return select(self.game)
+
+    def score(
+        self,
+        generator: Network,
+        hints: Tensor | None = None,
+        thorough: bool = True,
+        work: int = STUDY_WORK,
+        seed: int = 0,
+    ) -> Score:
+        """The true objective of one generator per problem. `seed` picks the noise's Sobol net."""
+        strategy, parts = self.strategy, []
+        size = self.noise.points.size if self.noise else strategy.noise.size(thorough)
+        elements = size * self.game.d // 8 + 1 + strategy.inner.scratch(self.data.points.size)
+        for rows in chunks(len(self), elements, self.lam.device):
+            part, care = self[rows], Care(None if hints is None else hints[rows], thorough, work)
+            noise = part.noise or strategy.noise.uniform(generator[rows], thorough, seed)
+            parts.append(strategy.inner.score(part.lam, part.data, noise, generator[rows], care))
+        return Score.cat(parts)
+
+    def as_searched(self) -> Problem:
+        """At λ = 0 a reward plays no part."""
+        game = self.game
+        return (
+            self
+            if self.lam.any()
+            else replace(self, game=replace(game, objective=game.objective.without_reward()))
+        )
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a search over generators found, before its best is scored on the raw points."""
+
+    generators: Network
+    """(B, S): the best of each independent search, the best first."""
+    values: Tensor
+    """(B, S): their objective, as the search saw it."""
+    error: Tensor
+    """(B,): an estimate of how far the first of `values` is above the minimum."""
+    lower: Tensor
+    """(B,): proved, and −∞ where nothing is."""
+    critics: Tensor | None = None
+    """(B, J, d+1): neurons that tell the best generator from the data."""
+
+
+def disagreement(values: Tensor) -> Tensor:
+    """How far the best of independent searches' sorted values (B, S) may be above the minimum."""
+    return ERROR.second_best * (values[:, 1] - values[:, 0]) + ERROR.worst * (values[:, -1] - values[:, 0])

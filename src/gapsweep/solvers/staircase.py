@@ -1,0 +1,35 @@
+"""The solver for step against step on a line, whose method is in `stairs`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gapsweep.core.activations import STEP
+from gapsweep.core.game import Game
+from gapsweep.core.setting import Setting, Task
+from gapsweep.core.tuning import Cost
+from gapsweep.solvers.interface import MinimaxSolver
+
+if TYPE_CHECKING:
+    from gapsweep.core.networks import Network
+    from gapsweep.solvers.problem import Attempt, Problem
+    from gapsweep.solvers.rounds import Driver
+
+COST = Cost(fit=0.018, point=2e-7, population_saving=1)
+
+
+class Staircase(MinimaxSolver):
+    needs_starts = False
+
+    def supports(self, game: Game) -> bool:
+        return game.objective.linear and game.d == game.k == 1 and game.s1 is game.s2 is STEP
+
+    def cost(self, setting: Setting, task: Task, count: int) -> float:
+        return setting.effort * COST.of(task, count, setting.width)
+
+    def attempt(
+        self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver
+    ) -> Attempt:
+        from gapsweep.solvers.stairs import StairSearch
+
+        return drive(StairSearch(problem, effort, seed))

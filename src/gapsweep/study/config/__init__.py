@@ -1,0 +1,1 @@
+"""The config: its models, and how it is read and documented."""

@@ -1,0 +1,202 @@
+"""The config's models. docs/config.md is generated from them."""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from gapsweep.audit.formulas.checking import check_formula
+from gapsweep.audit.inventory import with_user_bounds
+from gapsweep.audit.options import Constants, Counting, Side, UserBound
+from gapsweep.audit.targets import TARGETS
+from gapsweep.core.setting import Alternation
+from gapsweep.definitions import Codes
+from gapsweep.study import limits
+from gapsweep.study.config.axes import Grid
+from gapsweep.study.config.fields import AnyCase, Section, Whole, as_word
+from gapsweep.study.data.options import Data
+
+NAME_PATTERN = r"\w[\w.-]{0,79}"
+
+
+def class_count(count: int) -> int:
+    if count == 1:
+        raise ValueError("a code with one class says nothing; use 2 or more, or 0 for none")
+    return count
+
+
+def safe_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(
+            "it names a folder, so use up to 80 letters, digits, '_', '-' and '.', "
+            "starting with a letter or digit"
+        )
+    return name
+
+
+def known_target(target: str) -> str:
+    if target not in TARGETS:
+        raise ValueError(f"use one of {', '.join(TARGETS)}")
+    return target
+
+
+def valid_formula(formula: str) -> str:
+    check_formula(formula)
+    return formula
+
+
+def cardinality(given: Any) -> Any:
+    if as_word(given) in get_args(Counting):
+        return as_word(given)
+    with suppress(TypeError, ValueError, OverflowError):
+        if 1 <= float(given) < math.inf:
+            return float(given)
+    raise ValueError(f"use a number that is 1 or more, {' or '.join(get_args(Counting))}")
+
+
+Cardinality = Annotated[float | Counting, BeforeValidator(cardinality)]
+
+
+class LatentCodes(Section):
+    """InfoGAN's codes, which every objective's generator takes beside the noise.
+
+    Without any, `infogan` takes the last noise coordinate as a continuous code.
+    """
+
+    categorical: Annotated[int, Field(ge=0, le=limits.CLASSES), Whole, AfterValidator(class_count)] = Field(
+        Codes.categorical, description="The classes of a one-hot code, or 0 for none."
+    )
+    continuous: Annotated[int, Field(ge=0, le=limits.CONTINUOUS_CODES), Whole] = Field(
+        Codes.continuous, description="The number of codes that are uniform on [0, 1]."
+    )
+    sd: Annotated[float, Field(ge=0.01, le=100)] = Field(
+        Codes.sd,
+        description="ω, the standard deviation of the auxiliary network's guess at a continuous code.",
+    )
+
+
+class Adam(Section):
+    """The settings of `trainer: alternating`."""
+
+    steps: Annotated[int, Field(ge=1, le=10**7), Whole] = Field(
+        Alternation.steps, description="Updates of each network."
+    )
+    batch_size: Annotated[int, Field(ge=1, le=2**16), Whole] = Field(
+        Alternation.batch_size, description="Points drawn from each sample, with replacement, for an update."
+    )
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = Field(
+        Alternation.learning_rate, description="Adam's initial learning rate, which a cosine takes to 0."
+    )
+
+
+class Bound(Section):
+    """A bound of your own, audited like the others."""
+
+    target: Annotated[str, AfterValidator(known_target), AnyCase] = Field(
+        description=f"What it bounds: {', '.join(f'`{name}`' for name in TARGETS)}."
+    )
+    formula: Annotated[str, AfterValidator(valid_formula)] = Field(
+        description="The right side, in the notation of [audit.md](audit.md)."
+    )
+    side: Annotated[Side, AnyCase] = Field(
+        UserBound.side,
+        description="Whether the formula is above the target, below it, or above its magnitude.",
+    )
+    level: Annotated[float, Field(gt=0, le=1)] | None = Field(
+        None, description="The probability with which it is claimed. Default: 1 − δ."
+    )
+
+
+class FreeConstants(Section):
+    """The constants that the paper's bounds leave free."""
+
+    C: Annotated[float, Field(ge=0)] = Field(Constants.C, description="The paper's constant C.")
+    C1: Annotated[float, Field(ge=0)] = Field(Constants.C1, description="The paper's constant C₁.")
+    card_d: Cardinality = Field(Constants.card_d, description="The size of 𝒟, or a way of counting it.")
+    card_g: Cardinality = Field(Constants.card_g, description="The size of 𝒢, or a way of counting it.")
+
+
+class Config(Section):
+    """A study. Every key has a default."""
+
+    name: Annotated[str, AfterValidator(safe_name)] = Field(
+        "study", description="Names the folders under `results/` and `reports/`. Default: the file's stem."
+    )
+    seed: Annotated[int, Field(ge=0, lt=2**64), Whole] = Field(0, description="Fixes every sample and start.")
+    data: Data = Field(Data.model_validate({}), description="The population.")
+    noise_dim: Annotated[int, Field(ge=1, le=limits.NOISE_DIM), Whole] | None = Field(
+        None,
+        description="The noise's dimension, without the codes. Default: the data's dimension, at most 4.",
+    )
+    codes: LatentCodes = Field(LatentCodes.model_validate({}), description="InfoGAN's codes.")
+    replicates: Annotated[int, Field(ge=1, le=limits.REPLICATES), Whole] = Field(
+        16, description="Independent samples per cell."
+    )
+    delta: Annotated[float, Field(gt=0, lt=1)] = Field(
+        0.05, description="δ, the probability with which a bound may fail."
+    )
+    grid: Grid = Field(Grid.model_validate({}), description="The axes of the sweep.")
+    bounds: Annotated[
+        dict[Annotated[str, Field(min_length=1, max_length=80)], Bound], Field(max_length=100)
+    ] = Field({}, description="Your own bounds, by name.")
+    constants: FreeConstants = Field(
+        FreeConstants.model_validate({}), description="The free constants of the paper's bounds."
+    )
+    trainer: Annotated[Literal["accurate", "alternating"], AnyCase] = Field(
+        "accurate",
+        description="`alternating` adds fits of (8) by minibatch Adam, judged against the accurate ones.",
+    )
+    alternating: Adam = Field(Adam.model_validate({}), description="The settings of minibatch Adam.")
+    effort: Annotated[int, Field(ge=1, le=100), Whole] = Field(
+        1, description="Multiplies the solver's work. Changing it retrains everything."
+    )
+    device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
+        "auto", description="`auto` takes a GPU if the job has one; with `cuda`, having none is an error."
+    )
+    job_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] | None = Field(
+        None,
+        description="The work per job, in estimated minutes of one CPU core. "
+        "Default: enough jobs to keep every core or cluster slot busy, of at most 30 minutes each.",
+    )
+
+    @property
+    def fits(self) -> int:
+        """Fits of (8), by each trainer, and of (9)."""
+        trainers = 2 if self.trainer == "alternating" else 1
+        return self.grid.populations * len(self.grid.n) * (trainers * len(self.grid.m) + 1) * self.replicates
+
+    @model_validator(mode="after")
+    def check_trainer(self) -> Self:
+        if self.alternating != Adam.model_validate({}) and "trainer" not in self.model_fields_set:
+            raise ValueError("the settings under `alternating` have no effect; add `trainer: alternating`")
+        return self
+
+    @model_validator(mode="after")
+    def check_size(self) -> Self:
+        cells = self.grid.cells
+        if cells > limits.CELLS:
+            raise ValueError(
+                f"the grid has {cells:,} cells and the limit is {limits.CELLS:,}; shorten an axis"
+            )
+        if self.fits > limits.FITS:
+            raise ValueError(
+                f"the study has {self.fits:,} fits and the limit is {limits.FITS:,}; "
+                "shorten an axis of the grid or lower replicates"
+            )
+        return self
+
+    @property
+    def user_bounds(self) -> dict[str, UserBound]:
+        return {name: UserBound(**bound.model_dump()) for name, bound in self.bounds.items()}
+
+    @model_validator(mode="after")
+    def check_bound_names(self) -> Self:
+        with_user_bounds(self.user_bounds)
+        return self
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_none=True)

@@ -1,0 +1,85 @@
+"""The samples behind a stored fit."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from gapsweep.core.laws import Law, draw_data, draw_noise
+from gapsweep.core.plugins import search_beside
+from gapsweep.errors import InputError
+from gapsweep.study.data.options import Data
+from gapsweep.study.data.sources import law_hash, load_data
+from gapsweep.study.store.population import load_law
+
+
+def samples(
+    dataset: xr.Dataset,
+    n: int,
+    m: int,
+    replicate: int,
+    file: str | PathLike[str] | None = None,
+    sampler: str | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The data x, (n, d), and the generator's inputs z, (m, k), of the fits at this n, m and replicate.
+
+    z holds the noise, then the continuous codes, then the one-hot code. sweep.nc does not hold a table of
+    data, so that is read again and checked against the stored hash. Pass `file` if the table has moved.
+    A sampler is called only if you name it here, as "module:attribute", and never on the dataset's word.
+    """
+    config = json.loads(dataset.attrs["config"])
+    choices = {"n": config["grid"]["n"], "m": config["grid"]["m"], "replicate": range(config["replicates"])}
+    for (axis, values), value in zip(choices.items(), (n, m, replicate), strict=True):
+        if value not in values:
+            raise InputError(f"the study has no fit at {axis}={value}; {axis} is in {values}")
+    law = find_law(dataset, Data.model_validate(config["data"]), file, sampler)
+    seed, k, classes = config["seed"], int(dataset.attrs["noise_dim"]), config["codes"]["categorical"]
+    return draw_data(law, seed, int(n), int(replicate)), draw_noise(k, seed, int(m), int(replicate), classes)
+
+
+def find_law(
+    dataset: xr.Dataset, options: Data, file: str | PathLike[str] | None, sampler: str | None
+) -> Law:
+    expected = dataset.attrs["data_hash"]
+    if sampler:
+        search_beside(Path())
+        options = options.model_copy(update={"sampler": sampler})
+        if law_hash(law := load_data(options)[0]) != expected:
+            raise InputError(f"{sampler} does not give the population of this study")
+        return law
+    for source in sources(dataset, options, file):
+        with suppress(InputError):
+            if law_hash(law := load_data(source)[0]) == expected:
+                return law
+    if file is None:
+        for folder in places(dataset)[:2]:
+            for store in folder.glob("store/*"):
+                with suppress(InputError):
+                    return load_law(store, expected)
+    if options.sampler:
+        raise InputError(
+            "the study's store is not beside its sweep.nc; "
+            f"if you trust that code, pass samples(..., sampler={options.sampler!r})"
+        )
+    raise InputError(
+        f"{file or options.file or 'the data'} is missing or has changed since this study ran; "
+        "pass the original table as samples(..., file=PATH)"
+    )
+
+
+def places(dataset: xr.Dataset) -> list[Path]:
+    """The folders above the dataset's file, nearest first."""
+    return list(Path(dataset.encoding["source"]).parents) if "source" in dataset.encoding else []
+
+
+def sources(dataset: xr.Dataset, options: Data, file: str | PathLike[str] | None) -> Iterator[Data]:
+    if not options.file:
+        yield from [] if options.sampler else [options]
+        return
+    recorded = dataset.attrs["data_file"]
+    for path in [file] if file else [recorded, *(folder / recorded for folder in places(dataset)[:3])]:
+        yield options.model_copy(update={"file": str(path)})

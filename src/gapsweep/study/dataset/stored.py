@@ -1,0 +1,48 @@
+"""One kind of stored result, laid out along the grid's dimensions."""
+
+import numpy as np
+import xarray as xr
+
+from gapsweep.core.setting import Task
+from gapsweep.study.store.batches import gather
+from gapsweep.study.store.work import KINDS, TaskGrid, series_of, setting_axes
+from gapsweep.study.study import Study
+
+WEIGHT_DIMS = {"hidden": ("neuron", "noise_input"), "output": ("coordinate", "output_input")}
+
+
+def widened(key: str, weights: np.ndarray, width: int) -> np.ndarray:
+    """The same networks with zero neurons added, so that several widths share an array. Others pass."""
+    if key not in WEIGHT_DIMS:
+        return weights
+    axis, own = (-2, weights.shape[-2]) if key == "hidden" else (-1, weights.shape[-1] - 1)
+    zero = 0 * weights.take([0], axis)  # NaN for a missing fit
+    return weights if own == width else np.insert(weights, [own] * (width - own), zero, axis)
+
+
+class StoredArrays:
+    def __init__(self, study: Study, kind: str) -> None:
+        config, width = study.config, max(study.config.grid.widths)
+        grid, settings = TaskGrid(config, kind), setting_axes(config, kind)
+        self.dims = (*settings, *Task._fields)
+        self.shape = (*map(len, settings.values()), *grid.shape)
+        self.unused = [axis for axis in Task._fields if axis not in KINDS[kind].axes]
+        self.weight_shapes = {"hidden": (width, study.noise_dim + 1), "output": (study.data.dim, width + 1)}
+        self.arrays: dict[str, np.ndarray] = {}
+        self.cpu_seconds = 0.0
+        for series in series_of(config, kind):
+            stored, place = gather(series.folder(study), grid), series.place(config)
+            self.cpu_seconds += stored.cpu_seconds
+            for key in [key for key in stored.rows if not key.startswith(("start_", "witness_"))]:
+                values = widened(key, stored.rows.pop(key), width)
+                if key not in self.arrays:
+                    self.arrays[key] = np.full(self.shape[: len(place)] + values.shape, np.nan)
+                self.arrays[key][place] = values
+
+    def get(self, key: str, *inner_dims: str) -> xr.DataArray:
+        """NaN wherever nothing is stored yet."""
+        inner_dims = WEIGHT_DIMS.get(key, inner_dims)
+        values = self.arrays.get(key)
+        if values is None:
+            values = np.full(self.shape + self.weight_shapes.get(key, (1,) * len(inner_dims)), np.nan)
+        return xr.DataArray(values, dims=(*self.dims, *inner_dims)).squeeze(self.unused)

@@ -1,0 +1,146 @@
+"""The planner: wanted tasks less stored ones, cut into jobs of equal estimated cost. It touches no file."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapsweep.core.laws import uniform
+from gapsweep.core.setting import Task
+from gapsweep.study.store.work import KINDS, Series, TaskGrid
+from gapsweep.study.study import Study
+
+START_SECONDS = {"population": 5, "train": 5, "measure": 3}
+"""What each rule's job spends on imports."""
+SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
+WORTH_SPLITTING = 240
+"""A worker with more training than this gets two jobs, which evens out wrong estimates."""
+LAST_JOB, MOST_LAST_ROUNDS = 30, 6
+"""Measuring jobs run last, and are short so that no worker waits long for the final one."""
+LONGEST_NAME = 120
+MOST_JOBS = 5_000
+HUGE_SAMPLE = 5 * 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    series: Series
+    tasks: np.ndarray
+    """(B, 4): lam, n, m, replicate."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Job:
+    rule: str
+    name: str
+    seconds: float
+    memory_mb: int
+    needs: list[str]
+    """The population jobs that it waits for."""
+
+    @property
+    def total_seconds(self) -> float:
+        return self.seconds + START_SECONDS[self.rule]
+
+
+def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
+    """Estimated CPU time per task, for tasks ordered by n and m."""
+    # A cost depends on the data's dimension alone.
+    setting = series.setting(study, uniform(study.data.dim))
+    computation = KINDS[series.kind].computation(setting)
+    starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
+    each = [
+        computation.cost(setting, Task(0, n, m, 0), len(tasks))
+        for n, m in tasks[starts, 1:3].astype(int).tolist()
+    ]
+    return np.repeat(each, np.diff(starts, append=len(tasks)))
+
+
+def memory_mb(study: Study, n: int, m: int) -> int:
+    """The peak of a job whose largest samples have these sizes, imports included.
+
+    The search for each head of an auxiliary network has its own copy of the generated points.
+    """
+    d, k = study.data.dim, study.noise_dim
+    samples = (n * (2 * d + 7) + m * (k + study.heads * (d + 8))) // 40_000
+    return 1500 + d + samples + study.data.rows * d * 32 // 10**6
+
+
+def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
+    if study.config.job_minutes:
+        count = math.ceil(seconds / (60 * study.config.job_minutes))
+    else:
+        share = seconds / workers
+        evening = {
+            "train": 1 + (share > WORTH_SPLITTING),
+            "measure": min(MOST_LAST_ROUNDS, share // LAST_JOB),
+        }
+        rounds = int(max(evening.get(rule, 1), math.ceil(share / LONGEST_JOB)))
+        count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
+        count -= count % workers if count > workers else 0
+    return min(count, MOST_JOBS)
+
+
+def cut(work: list[tuple[Series, np.ndarray, np.ndarray]], count: int) -> Iterator[list[Piece]]:
+    """At most `count` runs of consecutive tasks, of about equal cost."""
+    share = sum(seconds.sum() for _, _, seconds in work) / count
+    jobs: list[list[Piece]] = [[] for _ in range(count)]
+    elapsed = 0.0
+    for series, tasks, seconds in work:
+        middles = elapsed + np.cumsum(seconds) - seconds / 2
+        if series.kind == "population":  # one call solves every λ for little more than the cost of one
+            middles[:] = middles.mean()
+        owners = np.minimum(middles // share, count - 1).astype(int)
+        indices, starts = np.unique(owners, return_index=True)
+        for owner, start, stop in zip(indices, starts, [*starts[1:], len(tasks)], strict=True):
+            jobs[owner].append(Piece(series, tasks[start:stop], float(seconds[start:stop].sum())))
+        elapsed += seconds.sum()
+    return filter(None, jobs)
+
+
+def wanted_tasks(study: Study, missing: Mapping[Series, np.ndarray], rule: str) -> dict[Series, np.ndarray]:
+    grids = {name: TaskGrid(study.config, name) for name, kind in KINDS.items() if kind.rule == rule}
+    return {
+        series: grids[series.kind].tasks(mask) for series, mask in missing.items() if series.kind in grids
+    }
+
+
+def huge_last(study: Study, wanted: Mapping[Series, np.ndarray]) -> Iterator[tuple[Series, np.ndarray]]:
+    """A sample that outgrows memory kills its job, so no ordinary task is placed behind one."""
+    for huge in (False, True):
+        for series, tasks in wanted.items():
+            part = tasks[(tasks[:, 1:3].max(1) * study.data.dim >= HUGE_SAMPLE) == huge]
+            if len(part):
+                yield series, part
+
+
+def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> list[tuple[Job, list[Piece]]]:
+    """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
+    solver_of: dict[Series, str] = {}
+    planned = []
+    for rule in START_SECONDS:
+        work = [
+            (series, part, task_seconds(study, series, part))
+            for series, part in huge_last(study, wanted_tasks(study, missing, rule))
+        ]
+        if not work:
+            continue
+        count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in work), workers)
+        for number, pieces in enumerate(cut(work, count), 1):
+            ends = dict.fromkeys((pieces[0].series.slug, pieces[-1].series.slug))
+            name = f"{rule}-{number:04d}-{'..'.join(ends)}"[:LONGEST_NAME]
+            populations = {p.series.population for p in pieces if KINDS[p.series.kind].needs_population}
+            _, n, m, _ = np.max([piece.tasks.max(0) for piece in pieces], axis=0).astype(int).tolist()
+            job = Job(
+                rule,
+                name,
+                seconds=sum(piece.seconds for piece in pieces),
+                memory_mb=memory_mb(study, n, m),
+                needs=sorted({solver_of[series] for series in populations if series in solver_of}),
+            )
+            planned.append((job, pieces))
+            if rule == "population":
+                solver_of.update({piece.series: name for piece in pieces})
+    return planned

@@ -1,0 +1,36 @@
+"""What the workflow's rules execute: `python -m gapsweep.study.jobs.step RUN STEP [CORES]`."""
+
+import sys
+from pathlib import Path
+
+from gapsweep.errors import reported
+from gapsweep.files import write_whole
+from gapsweep.study.startup import prepare_environment
+
+
+def main(folder: str, step: str, cores: str = "1") -> None:
+    """Each step imports only what it needs."""
+    from gapsweep.study.jobs.runs import Run
+
+    run = Run(Path(folder))
+    if step == "plan":
+        run.write_plan()
+    elif step == "aggregate":
+        from gapsweep.study.dataset.publish import write_sweep
+
+        write_sweep(run)
+        write_whole(run.done(step), "")
+    elif step == "report":
+        from gapsweep.study.dataset.publish import write_report
+
+        write_report(run, int(cores))
+    else:
+        from gapsweep.study.jobs.supervisor import supervise
+
+        supervise(run, step)
+
+
+if __name__ == "__main__":
+    prepare_environment()
+    with reported():
+        main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+"""The store: one immutable netCDF file per finished batch.
+
+A file's name holds the time it was written, the job that wrote it and a digest of its bytes. Files are only
+ever added, so jobs need no locks, and where two hold the same task the earlier one counts.
+"""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from gapsweep.core.setting import Rows
+from gapsweep.files import digest, write_whole
+from gapsweep.study.store.work import TaskGrid
+
+BATCH_NAME = re.compile(r"\d+-.+-(?P<digest>[0-9a-f]{16})\.nc")
+
+
+def save_batch(
+    folder: Path, job: str, tasks: np.ndarray, rows: Mapping[str, np.ndarray], seconds: float
+) -> Path:
+    # netCDF-3 opens ten times faster than HDF5, which is what lets a million fits be planned in seconds.
+    batch = netCDF4.Dataset("batch", "w", memory=1, format="NETCDF3_64BIT_OFFSET")
+    batch.cpu_seconds = seconds
+    batch.createDimension("row", len(tasks))
+    arrays = {"task": tasks, **rows}
+    for name, values in arrays.items():
+        inner = [batch.createDimension(f"{name}_{i}", size).name for i, size in enumerate(values.shape[1:])]
+        batch.createVariable(name, "f8", ("row", *inner), fill_value=False)
+    for name, values in arrays.items():
+        batch[name][:] = values
+    content = bytes(batch.close())
+    path = folder / f"{time.time_ns():020d}-{job}-{digest(content)}.nc"
+    write_whole(path, content)
+    return path
+
+
+def open_batches(folder: Path, damaged: list[Path], job: str = "*") -> Iterator[netCDF4.Dataset]:
+    """The sound files, oldest first. The others go to `damaged`."""
+    for path in sorted(folder.glob(f"*-{job}-*.nc")):
+        if not (name := BATCH_NAME.fullmatch(path.name)):
+            continue
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:  # just set aside by another run
+            continue
+        if digest(content) != name["digest"]:
+            damaged.append(path)
+            continue
+        # Padded because the library reads ahead.
+        with netCDF4.Dataset("batch", memory=content + bytes(4096)) as batch:
+            batch.set_auto_maskandscale(False)
+            yield batch
+
+
+@dataclass
+class Gathered:
+    """What one folder holds of a grid. Arrays have the grid's shape first, and NaN for what is missing."""
+
+    found: np.ndarray
+    rows: Rows = field(default_factory=dict)
+    cpu_seconds: float = 0.0
+    damaged: list[Path] = field(default_factory=list)
+
+
+def gather(folder: Path, grid: TaskGrid, *, values: bool = True, job: str = "*") -> Gathered:
+    result = Gathered(np.zeros(grid.shape, bool))
+    found = result.found.reshape(-1)
+    for batch in open_batches(folder, result.damaged, job):
+        on_grid, places = grid.locate(batch["task"][:])
+        new = ~found[places]
+        found[places] = True
+        result.cpu_seconds += float(batch.cpu_seconds) * int(new.sum()) / len(on_grid)
+        if not (values and new.any()):
+            continue
+        for name, variable in batch.variables.items():
+            if name != "task":
+                inner = variable.shape[1:]
+                if name not in result.rows:
+                    result.rows[name] = np.full(grid.shape + inner, np.nan)
+                result.rows[name].reshape(-1, *inner)[places[new]] = variable[:][on_grid][new]
+    return result
+
+
+def set_aside(path: Path) -> None:
+    if path.exists():
+        path.replace(path.with_suffix(".damaged"))

@@ -1,0 +1,171 @@
+"""The kinds of result that a study holds, and the tasks that its grid asks of each."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gapsweep.core.batches import Computation
+from gapsweep.core.game import Game
+from gapsweep.core.laws import Law
+from gapsweep.core.objectives import LINEAR
+from gapsweep.core.setting import Alternation, Setting, Task
+from gapsweep.measurements import kinds
+from gapsweep.solvers.registry import solver_for
+from gapsweep.study.config.models import Config
+from gapsweep.study.study import Study
+
+SETTING_AXES = ("activation", "V", "width", "objective")
+
+
+@dataclass(frozen=True)
+class WorkKind:
+    rule: str
+    """The Snakemake rule whose jobs compute it."""
+    noun: str
+    axes: tuple[str, ...]
+    """The fields of `Task` that vary; the others are 0."""
+    ignores: tuple[str, ...] = ()
+    """The `SETTING_AXES` that make no difference to it, and so keep their defaults."""
+    needs_population: bool = False
+    linear_only: bool = False
+    trainer: str | None = None
+    """The trainer that asks for it, unless all do."""
+    measurement: Computation | None = None
+
+    def computation(self, setting: Setting) -> Computation:
+        return self.measurement or solver_for(Game.of(setting), self.trainer or "accurate")
+
+
+KINDS = {
+    "population": WorkKind("population", "population fits", ("lam",)),
+    "fit": WorkKind("train", "fits", Task._fields, needs_population=True),
+    "alternating": WorkKind("train", "alternating fits", Task._fields, trainer="alternating"),
+    "law": WorkKind(
+        "measure", "collapse measurements", (), ignores=("width", "objective"), measurement=kinds.LAW
+    ),
+    "data": WorkKind(
+        "measure",
+        "data complexities",
+        ("n", "replicate"),
+        ignores=("width", "objective"),
+        measurement=kinds.DATA,
+    ),
+    "noise": WorkKind(
+        "measure", "noise complexities", ("m", "replicate"), ignores=("objective",), measurement=kinds.NOISE
+    ),
+    "generator": WorkKind(
+        "measure",
+        "noise deviations",
+        ("lam", "m", "replicate"),
+        needs_population=True,
+        linear_only=True,
+        measurement=kinds.GENERATOR,
+    ),
+}
+
+
+class Series(NamedTuple):
+    """The results of one kind for one setting, which share a folder of the store."""
+
+    kind: str
+    activation: str
+    V: float
+    width: int = Setting.width
+    objective: str = LINEAR.name
+
+    def folder(self, study: Study) -> Path:
+        def key(name: str) -> str:
+            """A plugin goes by what it computes, so that an edit leaves its earlier results behind."""
+            return "+".join(study.plugins.fingerprints.get(part, part) for part in name.split("/"))
+
+        adam = study.config.alternating.model_dump().values() if KINDS[self.kind].trainer else ()
+        setting = f"{key(self.activation)}-V{self.V!r}-width{self.width}-{key(self.objective)}"
+        return study.store / setting / "-".join([self.kind, *map(repr, adam)])
+
+    def setting(self, study: Study, law: Law) -> Setting:
+        config = study.config
+        return Setting(
+            law,
+            study.noise_dim,
+            config.seed,
+            effort=config.effort,
+            codes=study.codes,
+            alternation=Alternation(**config.alternating.model_dump()),
+            **{axis: getattr(self, axis) for axis in SETTING_AXES},
+        )
+
+    @property
+    def other_objective(self) -> list[str]:
+        """The objective's name, unless it is (7)."""
+        return [self.objective] * (self.objective != LINEAR.name)
+
+    @property
+    def slug(self) -> str:
+        """Its setting in a form that suits a file's name, such as "step+sigmoid-V2"."""
+        parts = [self.activation, f"V{self.V:g}"] + [f"width{self.width}"] * (self.width != Setting.width)
+        parts += self.other_objective
+        return re.sub(r"[^A-Za-z0-9.+-]", "_", "-".join(parts).replace("/", "+"))
+
+    @property
+    def population(self) -> "Series":
+        return self._replace(kind="population")
+
+    def place(self, config: Config) -> tuple[int, ...]:
+        """Its index along each of its `setting_axes`."""
+        return tuple(values.index(getattr(self, a)) for a, values in setting_axes(config, self.kind).items())
+
+    def describe(self, **place: float) -> str:
+        """Such as "fits at ramp, V=2, width=8, n=64"."""
+        values = (
+            {"V": self.V} | ({} if "width" in KINDS[self.kind].ignores else {"width": self.width}) | place
+        )
+        words = [self.activation] + [f"objective={name}" for name in self.other_objective]
+        words += [f"{name}={value:.12g}" for name, value in values.items()]
+        return f"{KINDS[self.kind].noun} at {', '.join(words)}"
+
+
+def setting_axes(config: Config, kind: str) -> dict[str, list[Any]]:
+    return {axis: values for axis, values in config.grid.settings.items() if axis not in KINDS[kind].ignores}
+
+
+def series_of(config: Config, kind: str) -> Iterator[Series]:
+    """Those that the config asks for."""
+    if KINDS[kind].trainer in (None, config.trainer):
+        axes = setting_axes(config, kind)
+        for values in itertools.product(*axes.values()):
+            series = Series(kind, **dict(zip(axes, values, strict=True)))
+            if not (series.other_objective and KINDS[kind].linear_only):
+                yield series
+
+
+class TaskGrid:
+    """The tasks that a config asks of one kind, as a (lam, n, m, replicate) array."""
+
+    def __init__(self, config: Config, kind: str) -> None:
+        grid = config.grid
+        m = [0, *grid.m] if kind == "fit" else grid.m  # m = 0 is a fit of (9)
+        values = {"lam": grid.lam, "n": grid.n, "m": m, "replicate": range(config.replicates)}
+        self.axes = [np.array(values[a] if a in KINDS[kind].axes else [0], float) for a in Task._fields]
+        self.shape = tuple(map(len, self.axes))
+
+    def locate(self, tasks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of these tasks, (B, 4), are on the grid, and the flat positions of those."""
+        nearest = [
+            np.searchsorted(a, t).clip(max=len(a) - 1) for a, t in zip(self.axes, tasks.T, strict=True)
+        ]
+        on_grid = np.all([a[i] == t for a, i, t in zip(self.axes, nearest, tasks.T, strict=True)], axis=0)
+        return on_grid, np.ravel_multi_index(nearest, self.shape)[on_grid]
+
+    def tasks(self, mask: np.ndarray) -> np.ndarray:
+        """The marked tasks, (B, 4), ordered by n, then m, so that neighbours share a shape."""
+        n, m, lam, replicate = np.nonzero(mask.transpose(1, 2, 0, 3))
+        return np.stack([a[i] for a, i in zip(self.axes, (lam, n, m, replicate), strict=True)], 1)
+
+
+def as_tasks(rows: np.ndarray) -> list[Task]:
+    return [Task(lam, int(n), int(m), int(replicate)) for lam, n, m, replicate in rows.tolist()]

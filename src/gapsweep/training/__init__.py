@@ -1,1 +1,0 @@
-"""The outer minimisation over generators, and the Lightning jobs that run it."""
