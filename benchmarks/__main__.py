@@ -10,7 +10,7 @@ from benchmarks.page import rewritten
 from gapsweep.errors import reported
 from gapsweep.study.jobs.launch import KEEP_FREED_MEMORY
 
-NAMES = ("machine", "workflow", "fits", "rademacher", "gpu", "features", "scale", "error_coverage")
+NAMES = ("machine", "workflow", "fits", "rademacher", "search", "gpu", "features", "scale", "error_coverage")
 PAGE = ROOT / "docs/performance.md"
 
 

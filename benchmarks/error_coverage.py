@@ -6,13 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 
 from benchmarks.harness import CORES, ROOT, TIE, Options, new_processes
 from benchmarks.page import Sections, table
-from benchmarks.solving import populations_of, setting_for
+from benchmarks.solving import fitted, populations_of, setting_for
 from gapsweep.core.setting import Setting, Task
-from gapsweep.solvers.batches import fit_batch
 from gapsweep.study.config.models import Grid
 from gapsweep.study.config.reading import load_config
 
@@ -28,7 +26,7 @@ def coverage(setting: Setting, seed: int, grid: Grid, effort: int) -> tuple[list
         tasks, results = [Task(lam, n, m, replicate) for replicate in range(REPLICATES)], []
         for index, variant in enumerate((setting, replace(setting, effort=effort))):
             start = time.process_time()
-            results.append(fit_batch(variant, populations, tasks, torch.device("cpu")))
+            results.append(fitted(variant, populations, tasks))
             seconds[index] += time.process_time() - start
         usual, long = results
         covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], TIE))

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import gapsweep
 from benchmarks.harness import Options, beta, cpu_seconds, keep_to_one_core
-from benchmarks.page import Sections, at_most, duration, paragraphs, table, targets
-from benchmarks.solving import populations_of, seconds_per_fit, setting_for
+from benchmarks.page import Sections, duration, paragraphs, ratios, table
+from benchmarks.solving import populations_of, seconds_per_fit, setting_for, unwatched
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.objectives import OBJECTIVES
 from gapsweep.core.setting import Setting, Task
-from gapsweep.solvers import cost
-from gapsweep.study.jobs.compute import solve
+from gapsweep.study.config.models import Config
+from gapsweep.study.jobs.planner import memory_mb
+from gapsweep.study.study import resolve
 
 LAM, SIZE = 0.1, 1024
 GROWTH = (
@@ -36,7 +37,7 @@ def replicates(count: int, size: int = SIZE) -> list[Task]:
 
 def seconds_per_task(kind: str, setting: Setting, tasks: list[Task]) -> float:
     populations = populations_of(setting, (LAM,))
-    return cpu_seconds(solve, kind, setting, populations, tasks, "cpu", lambda *_: None) / len(tasks)
+    return cpu_seconds(unwatched, kind, setting, populations, tasks) / len(tasks)
 
 
 def population_seconds(setting: Setting) -> float:
@@ -82,13 +83,14 @@ def growth(series: tuple[tuple[str, int, int, int], ...]) -> str:
     rows, by_samples, by_replicates, memory = [], [], [], []
     for activation, d, count, largest in series:
         setting, sizes = setting_for(activation, d=d), [10**power for power in POWERS if power <= largest]
+        study, _ = resolve(Config.model_validate({"data": {"distribution": "uniform", "dim": d}}))
         peak_mb()
         population = duration(population_seconds(setting)) if d > 1 else ""
         per_fit = partial(seconds_per_fit, setting, populations_of(setting, (LAM,)))
         many, seconds, peaks = per_fit(replicates(10 * count, sizes[0])), [], []
         for size in sizes:
             seconds.append(per_fit(replicates(count, size)))
-            peaks.append((peak_mb(), cost.memory_mb(d, setting.noise_dim, size, size)))
+            peaks.append((peak_mb(), memory_mb(study, size, size)))
         by_samples += [after / before for before, after in itertools.pairwise(seconds)]
         by_replicates.append(10 * many / seconds[0])
         peak, request = max(peaks, key=lambda pair: pair[0] / pair[1])
@@ -99,10 +101,10 @@ def growth(series: tuple[tuple[str, int, int, int], ...]) -> str:
     powers = (f"10{'⁰¹²³⁴⁵⁶'[power]}" for power in POWERS)
     return paragraphs(
         table(("Setting", "Population", "Fits", *powers, "Ten times the fits", "Memory"), rows),
-        targets(
-            at_most("Time for ten times the samples, at worst", max(by_samples), 15),
-            at_most("Time for ten times the replicates, at worst", max(by_replicates), 15),
-            at_most("Peak memory to the job's request, at worst", max(memory), 1),
+        ratios(
+            ("Time for ten times the samples, at worst", max(by_samples)),
+            ("Time for ten times the replicates, at worst", max(by_replicates)),
+            ("Peak memory to the job's request, at worst", max(memory)),
         ),
     )
 

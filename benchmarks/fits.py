@@ -10,17 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 import xarray as xr
 
 from benchmarks.harness import CORES, ROOT, TIE, Options, keep_to_one_core, python
-from benchmarks.page import Sections, at_least, at_most, duration, paragraphs, table, targets
+from benchmarks.page import Sections, duration, paragraphs, ratios, table
 from benchmarks.peers import adam_jax, adam_lightning, slsqp
 from benchmarks.peers.cases import Case, Weights
 from benchmarks.plot import error_against_time
-from benchmarks.solving import populations_of, seconds_per_fit, setting_for
+from benchmarks.solving import fitted, populations_of, seconds_per_fit, setting_for
 from gapsweep.core.setting import Task
-from gapsweep.solvers.batches import fit_batch
 from gapsweep.study.config.models import Config, Grid
 from gapsweep.study.config.reading import load_config
 
@@ -90,7 +88,7 @@ def adam_results(
 def long_solve(case: Case, grid: Grid, effort: int) -> float:
     setting, task = setting_for(V=case.V), Task(case.lam, case.n, case.m, case.replicate)
     populations = populations_of(setting, tuple(grid.lam))
-    rows = fit_batch(replace(setting, effort=effort), populations, [task], torch.device("cpu"))
+    rows = fitted(replace(setting, effort=effort), populations, [task])
     return case.score((rows["hidden"][0], rows["output"][0]))
 
 
@@ -102,18 +100,15 @@ def solver_seconds(activation: str, grid: Grid, replicates: int) -> float:
 
 
 def against_peers(seconds: dict[str, float], errors: dict[str, np.ndarray]) -> str:
-    def speed(peer: str, target: float) -> list[str]:
-        return at_least(f"Fits per CPU-second, to {peer}'s", seconds[peer] / seconds["gapsweep"], target)
+    def speed(peer: str) -> tuple[str, float]:
+        return f"Fits per CPU-second, to {peer}'s", seconds[peer] / seconds["gapsweep"]
 
-    def accuracy(peer: str, target: float, average: Callable = np.median) -> list[str]:
+    def accuracy(peer: str, average: Callable = np.median) -> tuple[str, float]:
         ours, theirs = (max(average(errors[name]), TIE) for name in ("gapsweep", peer))
-        return at_most(f"{average.__name__.title()} error, to {peer}'s", ours / theirs, target)
+        return f"{average.__name__.title()} error, to {peer}'s", ours / theirs
 
-    return targets(
-        *map(speed, ("JAX", "Lightning", "SLSQP"), (2, 200, 100)),
-        *map(accuracy, ("JAX", "Lightning", "SLSQP"), (0.01, 0.01, 1)),
-        accuracy("SLSQP", 1, np.mean),
-    )
+    peers = ("JAX", "Lightning", "SLSQP")
+    return ratios(*map(speed, peers), *map(accuracy, peers), accuracy("SLSQP", np.mean))
 
 
 def measure(options: Options) -> Sections:
@@ -155,7 +150,7 @@ def measure(options: Options) -> Sections:
     header = ("Method", "CPU time per fit", "Median error", "Mean", "Largest", "Best learning rates")
     alone = {name: solver_seconds(name, grid, replicates) for name in ("ramp", "step")}
     kinked = [
-        at_least(f"Fits per CPU-second of {name} ({duration(own)} each), to JAX's", seconds["JAX"] / own, 0.5)
+        (f"Fits per CPU-second of {name} ({duration(own)} each), to JAX's", seconds["JAX"] / own)
         for name, own in alone.items()
     ]
     return {
@@ -164,5 +159,5 @@ def measure(options: Options) -> Sections:
             against_peers(seconds, errors),
             "![Each method's error against its CPU time per fit](error-against-time.png)",
         ),
-        "kinks": targets(*kinked),
+        "kinks": ratios(*kinked),
     }

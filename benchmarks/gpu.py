@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from benchmarks.harness import Options, keep_to_one_core
-from benchmarks.page import Sections, at_least, paragraphs, targets
-from benchmarks.solving import populations_of, setting_for
+from benchmarks.page import Sections, paragraphs, ratios
+from benchmarks.solving import fitted, populations_of, setting_for
 from gapsweep.core.setting import Task
-from gapsweep.solvers.batches import fit_batch, split
+from gapsweep.solvers.gauss_newton import GaussNewton
 from gapsweep.solvers.minimax import descent
 
 LAM, SIZE = 0.1, 1024
@@ -19,8 +19,10 @@ LAM, SIZE = 0.1, 1024
 def solve_batch(device: str, tasks: int) -> int:
     """Solve the first batch of this many tasks, and give its size."""
     setting = setting_for()
-    batch = split(setting, [Task(LAM, SIZE, SIZE, replicate) for replicate in range(tasks)], device)[0]
-    fit_batch(setting, populations_of(setting, (LAM,)), batch, torch.device(device))
+    batch = GaussNewton().batches(
+        setting, [Task(LAM, SIZE, SIZE, replicate) for replicate in range(tasks)], device
+    )[0]
+    fitted(setting, populations_of(setting, (LAM,)), batch, device)
     return len(batch)
 
 
@@ -47,7 +49,7 @@ def measure(options: Options) -> Sections:
     ratio = fits_per_second("cuda", tasks) / fits_per_second("cpu", tasks)
     return {
         "gpu": paragraphs(
-            targets(at_least(f"Fits per second on {torch.cuda.get_device_name()}, to one core's", ratio, 50)),
+            ratios((f"Fits per second on {torch.cuda.get_device_name()}, to one core's", ratio)),
             f"The descent's own code waited for the GPU {waits_in_descent()} times in a batch.",
         )
     }

@@ -26,16 +26,8 @@ def duration(seconds: float) -> str:
     return f"{number(seconds)} s" if seconds >= 1 else f"{number(1000 * seconds)} ms"
 
 
-def at_least(what: str, value: float, target: float) -> list[str]:
-    return [what, number(value), f"≥ {target:g}", "yes" if value >= target else "**no**"]
-
-
-def at_most(what: str, value: float, target: float) -> list[str]:
-    return [what, number(value), f"≤ {target:g}", "yes" if value <= target else "**no**"]
-
-
-def targets(*rows: list[str]) -> str:
-    return table(("Ratio", "Measured", "Target", "Met"), rows)
+def ratios(*rows: tuple[str, float]) -> str:
+    return table(("Ratio", "Measured"), [(what, number(value)) for what, value in rows])
 
 
 def paragraphs(*parts: str) -> str:

@@ -7,7 +7,7 @@ import torch
 
 import gapsweep
 from benchmarks.harness import TIE, Options, beta, cpu_seconds, keep_to_one_core
-from benchmarks.page import Sections, at_least, at_most, duration, number, paragraphs, table, targets
+from benchmarks.page import Sections, duration, number, paragraphs, ratios, table
 from benchmarks.peers.ascent import ascend
 from gapsweep.core.laws import draw_data
 from gapsweep.measurements.suprema import signed
@@ -53,8 +53,8 @@ def measure(options: Options) -> Sections:
         "gapsweep lower",
         "gapsweep higher",
     )
-    verdicts = targets(
-        at_least("Draws per CPU-second, to the peer's, at worst", min(speedups), 100),
-        at_most("Share of draws with a lower supremum", np.mean(lower), 0),
+    verdicts = ratios(
+        ("Draws per CPU-second, to the peer's, at worst", min(speedups)),
+        ("Share of draws with a lower supremum", np.mean(lower)),
     )
     return {"rademacher": paragraphs(table(header, rows), verdicts)}

@@ -34,4 +34,7 @@ def fill(config: Path) -> Path:
             for batch in np.split(tasks, range(BATCH, len(tasks), BATCH)):
                 rows = {key: rng.random((len(batch), *shape)) / 9 for key, shape in shapes.items()}
                 save_batch(series.folder(study), "benchmark", batch, rows, seconds=1.0)
-    return Run.create(study, []).folder
+    run = Run.new(study)
+    run.freeze(study, {}, 1)
+    run.write_plan()
+    return run.folder

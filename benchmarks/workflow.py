@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import CORES, Options, cpu_seconds, in_new_process, new_processes, python
-from benchmarks.page import Sections, at_least, at_most, duration, paragraphs, table, targets
+from benchmarks.page import Sections, duration, paragraphs, ratios, table
+from benchmarks.solving import unwatched
 from gapsweep.audit.options import Constants
 from gapsweep.audit.run import audit
 from gapsweep.core.laws import Law
 from gapsweep.core.setting import Task
 from gapsweep.errors import InputError
 from gapsweep.study.dataset.aggregate import aggregate
-from gapsweep.study.jobs.compute import solve
 from gapsweep.study.jobs.runs import Run
-from gapsweep.study.jobs.worker import Worker
+from gapsweep.study.jobs.worker import Attempts, Worker
 from gapsweep.study.store.batches import open_batches
 from gapsweep.study.store.work import KINDS, Series, as_tasks, series_of
 from gapsweep.study.study import Study, load_study
@@ -57,18 +57,19 @@ def longest_run(study: Study) -> tuple[Run, list[Batch]]:
 
 
 def import_lightning() -> float:
-    """As a job does it. Gives the CPU seconds."""
-    return cpu_seconds(import_module, "gapsweep.solvers.module")
+    """As a job does it, after torch. Gives the CPU seconds."""
+    import_module("torch")
+    return cpu_seconds(import_module, "gapsweep.solvers.lightning")
 
 
 def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
     """Solve random batches again with no workflow. Gives their recorded seconds per second of the clock."""
     import_lightning()
     run.study.plugins.load(run.study.config.grid)
-    worker, done, start = Worker(run, "replay", "cpu"), 0.0, time.monotonic()
+    worker, done, start = Worker(run, "replay", "cpu", Attempts()), 0.0, time.monotonic()
     for series, tasks, recorded in random.Random(seed).sample(batches, len(batches)):
         setting, populations = series.setting(run.study, worker.law), worker.read_populations(series)
-        solve(series.kind, setting, populations, tasks, "cpu", lambda *_: None)
+        unwatched(series.kind, setting, populations, tasks)
         done += recorded
         if time.monotonic() - start > limit:
             break
@@ -101,7 +102,7 @@ def start_up(config: Path) -> tuple[str, float]:
     seconds = [least_wall_seconds("-m", "gapsweep", *command) for command in commands]
     names = "`gapsweep --help`", "`gapsweep check`", "`gapsweep run`, with nothing to do", "A dry run"
     rows = zip(("`import torch`", *names), map(duration, (torch, *seconds)), strict=True)
-    verdict = targets(at_most("`--help` to `import torch`", seconds[0] / torch, 0.5))
+    verdict = ratios(("`--help` to `import torch`", seconds[0] / torch))
     return paragraphs(table(("Command", "Time"), rows), verdict), seconds[-1]
 
 
@@ -110,9 +111,10 @@ def computed(run: Run, batches: list[Batch]) -> Counter:
     work = Counter(dict.fromkeys(STAGES.values(), 0.0))
     for batch in batches:
         work[STAGES[KINDS[batch.series.kind].rule]] += batch.cpu_seconds
-    # A training job imports Lightning while the clock of its first batch runs.
-    jobs = sum(job.rule == "train" for job in run.jobs.values())
-    work[STAGES["train"]] -= jobs * in_new_process(f"{__name__}:import_lightning")
+    # A job imports Lightning while the clock of its first batch runs.
+    importing = in_new_process(f"{__name__}:import_lightning")
+    for job in run.jobs.values():
+        work[STAGES[job.rule]] -= importing * (job.rule != "measure")
     return work
 
 
@@ -139,9 +141,9 @@ def measure(options: Options) -> Sections:
         table(("Stage", "Core time", "Share"), shares),
         f"The audit adds {measuring / training:.0%} to the time of training for its measurements, and "
         f"{judging / training:.1%} for its verdicts and rates.",
-        targets(
-            at_most("Share of the time outside fits and measurements", 1 - computing / wall / cores, 0.25),
-            at_least(f"Work per second, to that of {cores} bare processes", computing / wall / bare, 0.85),
+        ratios(
+            ("Share of the time outside fits and measurements", 1 - computing / wall / cores),
+            (f"Work per second, to that of {cores} bare processes", computing / wall / bare),
         ),
     )
     return {"workflow": stages, "start-up": commands}

@@ -167,3 +167,20 @@ def best_staircase(x, m, width):
     for _ in range(width):
         reach = np.maximum(reach[:, None], one).min(0)
     return reach[-1]
+
+
+def widely_searched(points, w, V, name):
+    """V sup |Σ w f| by a plain random search from many starts."""
+    rng, (points, same) = np.random.default_rng(0), np.unique(points, axis=0, return_inverse=True)
+    w, theta = np.bincount(same, w), rng.laplace(size=(60_000, points.shape[1] + 1))
+    theta = into_ball(1e3 * theta * (rng.random(theta.shape) < 0.7), V)
+    height = abs(neuron_means(theta, points, w, name))
+    for kept, steps in ((600, 60), (40, 600)):
+        order = np.argsort(-height)[:kept]
+        theta, height = theta[order], height[order]
+        for _ in range(steps):
+            moves = V * 10 ** rng.uniform(-3, -0.7, (kept, 1)) * rng.normal(size=theta.shape)
+            trial = into_ball(theta + moves * (rng.random(theta.shape) < 0.6), V)
+            reached = abs(neuron_means(trial, points, w, name))
+            theta, height = np.where((reached > height)[:, None], trial, theta), np.maximum(reached, height)
+    return V * height.max()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.points import Points
+from gapsweep.core.search.select import search_for
 
 budgets = st.sampled_from([0.4, 1.0, 1.5, 2.0, 4.0])
 activations = st.sampled_from(list(ACTIVATIONS))
@@ -23,3 +24,7 @@ def clouds(draw, d=1, most=20, outside=False):
 def as_set(x, w=None):
     w = np.full(len(x), 1 / len(x)) if w is None else w
     return Points(torch.tensor(x, dtype=torch.float64)[None], torch.tensor(w, dtype=torch.float64)[None])
+
+
+def best_neurons(points, s, V, thorough=True):
+    return search_for(s, V, points.dim).extremes(points, thorough=thorough)

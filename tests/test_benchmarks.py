@@ -2,11 +2,10 @@ import re
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from benchmarks.harness import ROOT, python
-from benchmarks.page import at_least, at_most, duration, rewritten
+from benchmarks.page import duration, rewritten
 
 PAGE = (ROOT / "docs/performance.md").read_text()
 
@@ -18,9 +17,7 @@ def test_rewriting_a_section_leaves_the_rest_of_the_page():
     assert rewritten(once, {"scale": old}) == PAGE
 
 
-def test_a_missed_target_is_marked_even_where_rounding_hides_it():
-    assert at_least("", 99.99, 100)[1:] == ["100", "≥ 100", "**no**"]
-    assert [at_most("", value, 0.25)[3] for value in (0.25, 0.2501, np.nan)] == ["yes", "**no**", "**no**"]
+def test_durations_keep_three_digits():
     assert list(map(duration, (0.00012, 0.5, 1234))) == ["0.120 ms", "500 ms", "1,234 s"]
 
 
@@ -36,4 +33,4 @@ def test_cpu_time_includes_that_of_grandchildren():
 def test_rademacher_s_suprema_are_never_below_its_peer_s():
     command = [sys.executable, "-m", "benchmarks", "--quick", "rademacher"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    assert "| Share of draws with a lower supremum | 0.00 | ≤ 0 | yes |" in printed
+    assert "| Share of draws with a lower supremum | 0.00 |" in printed

@@ -14,12 +14,11 @@ from sklearn.datasets import load_iris
 import gapsweep
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.points import Points
-from gapsweep.core.search import distances
-from gapsweep.core.search.neurons import best_neurons
+from gapsweep.core.search import neurons
 from gapsweep.errors import InputError
-from gapsweep.solvers import solver
+from gapsweep.solvers import lower_bounds
 from tests import reference
-from tests.strategies import clouds
+from tests.strategies import best_neurons, clouds
 
 NEAR, OTHER = [0.1, 0.2, 0.3], [0.7, 0.8, 0.9]
 
@@ -140,23 +139,6 @@ def test_narrow_peaks_among_spread_points_are_found(name, V):
     assert (found.largest.numpy() >= np.array(attained) - 1e-7).all()
 
 
-def widely_searched(points, w, V, name):
-    """V sup |Σ w f| by a plain random search from many starts."""
-    rng, (points, same) = np.random.default_rng(0), np.unique(points, axis=0, return_inverse=True)
-    w, theta = np.bincount(same, w), rng.laplace(size=(60_000, points.shape[1] + 1))
-    theta = reference.into_ball(1e3 * theta * (rng.random(theta.shape) < 0.7), V)
-    height = abs(reference.neuron_means(theta, points, w, name))
-    for kept, steps in ((600, 60), (40, 600)):
-        order = np.argsort(-height)[:kept]
-        theta, height = theta[order], height[order]
-        for _ in range(steps):
-            moves = V * 10 ** rng.uniform(-3, -0.7, (kept, 1)) * rng.normal(size=theta.shape)
-            trial = reference.into_ball(theta + moves * (rng.random(theta.shape) < 0.6), V)
-            reached = abs(reference.neuron_means(trial, points, w, name))
-            theta, height = np.where((reached > height)[:, None], trial, theta), np.maximum(reached, height)
-    return V * height.max()
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_fit_to_iris_reports_its_generator_s_true_objective(seed):
@@ -166,12 +148,12 @@ def test_a_fit_to_iris_reports_its_generator_s_true_objective(seed):
     found = gapsweep.fit(x, z, 2, 0.1, "ramp")
     y = found.sample(z)
     w = np.r_[reference.even(x), -reference.even(y)]
-    assert found.value >= widely_searched(np.vstack([x, y]), w, 2, "ramp") - 0.1 * y.mean() - 2e-4
+    assert found.value >= reference.widely_searched(np.vstack([x, y]), w, 2, "ramp") - 0.1 * y.mean() - 2e-4
 
 
 def test_a_complexity_in_several_dimensions_is_not_beaten_by_a_wide_search():
     x, w = np.random.default_rng(3).random((100, 6)), signs(4, 100)
-    expected = [widely_searched(x, row, 4, "ramp") for row in w]
+    expected = [reference.widely_searched(x, row, 4, "ramp") for row in w]
     assert gapsweep.rademacher(x, 4, "ramp", 4).value >= np.mean(expected) - 1e-4
 
 
@@ -192,15 +174,15 @@ def test_nullable_columns_are_numbers():
 
 
 def test_a_lower_limit_above_the_value_is_an_error(monkeypatch):
-    monkeypatch.setattr(solver, "from_mean", lambda *given, real=solver.from_mean: real(*given) + 100)
+    monkeypatch.setattr(
+        lower_bounds, "from_mean", lambda *given, real=lower_bounds.from_mean: real(*given) + 100
+    )
     with pytest.raises(ArithmeticError, match="crossed"):
         gapsweep.fit(NEAR, OTHER, 1, 1)
 
 
 def test_an_upper_limit_below_the_value_is_an_error(monkeypatch):
-    monkeypatch.setattr(
-        distances, "closed_form", lambda *given, real=distances.closed_form: real(*given) / 100
-    )
+    monkeypatch.setattr(neurons, "by_expansion", lambda *given, real=neurons.by_expansion: real(*given) / 100)
     with pytest.raises(ArithmeticError, match="crossed"):
         gapsweep.distance(np.eye(3), -np.eye(3))
 

@@ -1,5 +1,6 @@
 """One Lightning Trainer per fit, with alternating projected Adam in single precision."""
 
+import logging
 import time
 
 import pytorch_lightning as pl
@@ -8,7 +9,6 @@ import torch
 from benchmarks.peers.cases import STEPS, Case, Weights, initial_network
 from gapsweep.core.networks import project_l1
 from gapsweep.solvers.alternating import BETAS
-from gapsweep.solvers.module import run_trainer
 
 
 class Network(torch.nn.Module):
@@ -58,9 +58,10 @@ class Game(pl.LightningModule):
 
 def fit(cases: list[Case], rates: list[float]) -> tuple[list[Weights], float]:
     """The generators, and the CPU seconds per fit."""
+    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     games, start = list(map(Game, cases, rates)), time.process_time()
     for game in games:
-        run_trainer(game, "cpu")
+        pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True).fit(game)
     seconds = (time.process_time() - start) / len(cases)
     return [
         tuple(part.detach().double().numpy() for part in g.generator.parameters()) for g in games

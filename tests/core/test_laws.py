@@ -6,7 +6,7 @@ from scipy import stats
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.game import Game
 from gapsweep.core.laws import BetaMixture, FiniteLaw, draw_data, draw_noise
-from gapsweep.core.quadrature.rules import population_rule
+from gapsweep.core.strategy import select
 
 MIXTURE = BetaMixture(np.array([0.3, 0.7]), np.array([[2.0, 0.5], [9, 4]]), np.array([[8.0, 0.5], [2, 4]]))
 
@@ -36,7 +36,7 @@ def test_a_sample_depends_on_seed_size_and_replicate_alone():
 @pytest.mark.parametrize(("a", "b"), [(2, 5), (0.3, 0.6), (300, 200)])
 def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
     s, law = ACTIVATIONS[name], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
-    rule = population_rule(law, Game(s, s, 2.0, 1, 1, 8), torch.device("cpu"))
+    rule = select(Game(s, s, 2.0, 1, 1, 8)).data.population(law, torch.device("cpu"))
     neuron = torch.tensor([[1.25, -0.74]], dtype=torch.float64)
 
     def at_level(u):
@@ -52,7 +52,7 @@ def test_a_population_s_rule_is_within_its_stated_slack(name, a, b):
 @pytest.mark.parametrize(("a", "b"), [(2, 5), (0.5, 0.5), (0.3, 0.3), (0.05, 0.05), (1e6, 1)])
 def test_a_step_s_slack_covers_the_mass_that_rounding_moves(a, b):
     s, law = ACTIVATIONS["step"], BetaMixture(np.ones(1), np.full((1, 1), a), np.full((1, 1), b))
-    rule = population_rule(law, Game(s, s, 1.0, 1, 1, 8), torch.device("cpu"))
+    rule = select(Game(s, s, 1.0, 1, 1, 8)).data.population(law, torch.device("cpu"))
     x = rule.points.x[0, ::16, 0].numpy()
     levels = (16 * np.arange(len(x)) + 0.5) / rule.points.size
     assert np.abs(stats.beta(a, b).cdf(x) - levels).max() <= rule.slack

@@ -7,12 +7,14 @@ from scipy import stats
 
 import gapsweep
 from gapsweep.core.activations import STEP
+from gapsweep.core.batches import Batch
 from gapsweep.core.game import Game
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
 from gapsweep.core.points import Points, prefix_sums
 from gapsweep.core.setting import Setting, Task
-from gapsweep.measurements.samples import measure_data, measure_generator, measure_law, measure_noise
-from gapsweep.measurements.suprema import best_intervals, composed_extremes, neuron_extremes, suprema
+from gapsweep.measurements import kinds
+from gapsweep.measurements.compositions import best_intervals, compositions_of
+from gapsweep.measurements.suprema import neuron_extremes, suprema
 from tests import reference
 from tests.solvers.populations import BETA
 
@@ -44,7 +46,7 @@ def test_rademacher_matches_known_values(activation, V, expected, rounding):
 
 
 def test_the_composition_is_at_least_as_rich_as_known():
-    rows = measure_noise(setting("sigmoid", 4), {}, [Task(0, 0, 100, r) for r in range(12)], "cpu")
+    rows = kinds.NOISE(Batch(setting("sigmoid", 4), [Task(0, 0, 100, r) for r in range(12)]))
     draws = rows["rademacher_dg"]
     assert draws.mean() >= 0.77 - 2 * draws.std() / np.sqrt(draws.size)
     assert (rows["rademacher_dg"] <= 8).all()
@@ -54,7 +56,7 @@ def test_a_staircase_realises_its_best_pattern_of_switches():
     points = all_signs(6)
     patterns = np.array(list(itertools.product((0, 1), repeat=6)))
     sums = points.w.numpy() @ patterns[np.abs(np.diff(patterns)).sum(1) <= 2].T
-    found = composed_extremes(points, Game(STEP, STEP, 1.0, 1, 1, 2), np.random.default_rng(0)).numpy()
+    found = compositions_of(Game(STEP, STEP, 1.0, 1, 1, 2)).extremes(points, np.random.default_rng(0)).numpy()
     assert found == pytest.approx(np.stack([sums.max(1), sums.min(1)], 1))
     assert best_intervals(prefix_sums(points.w), 6).numpy() == pytest.approx(
         points.w.clamp(min=0).sum(1).numpy()
@@ -63,10 +65,10 @@ def test_a_staircase_realises_its_best_pattern_of_switches():
 
 @pytest.mark.parametrize("activation", ["step", "sigmoid"])
 def test_the_data_s_deviation_is_its_distance_from_the_law(activation):
-    tasks = [Task(0, n, 0, 1) for n in (40, 7)]
-    rows = measure_data(setting(activation, 2), {}, tasks, "cpu")
+    tasks = [Task(0, 40, 0, replicate) for replicate in (3, 1)]
+    rows = kinds.DATA(Batch(setting(activation, 2), tasks))
     for i, task in enumerate(tasks):
-        x = draw_data(BETA, 0, task.n, 1)[:, 0]
+        x = draw_data(BETA, 0, task.n, task.replicate)[:, 0]
         if activation == "step":
             expected = 2 * stats.kstest(x, reference.BETA.cdf).statistic
         else:
@@ -87,8 +89,8 @@ def test_no_generator_deviates_more_than_the_search_finds(activation):
         populations = {0.5: {"hidden": hidden, "output": output}}
         row = {
             k: v[0]
-            for k, v in measure_generator(
-                setting(activation, 2), populations, [Task(0.5, 0, 30, 0)], "cpu"
+            for k, v in kinds.GENERATOR(
+                Batch(setting(activation, 2), [Task(0.5, 0, 30, 0)], populations)
             ).items()
         }
         sampled, exact = (reference.generate(hidden, output, noise, activation) for noise in (z, levels))
@@ -116,7 +118,7 @@ def test_no_generator_deviates_more_than_the_search_finds(activation):
 def test_the_collapse_has_its_known_constants(activation, V, distance, lower, upper, sd):
     row = {
         name: column[0]
-        for name, column in measure_law(setting(activation, V), {}, [Task(0, 0, 0, 0)], "cpu").items()
+        for name, column in kinds.LAW(Batch(setting(activation, V), [Task(0, 0, 0, 0)])).items()
     }
     assert (row["collapse_distance"], row["collapse_sd"]) == pytest.approx((distance, sd), abs=2e-6)
     assert row["critical_lam_upper"] == pytest.approx(upper, abs=1e-5)
@@ -129,7 +131,7 @@ def test_the_collapse_has_its_known_constants(activation, V, distance, lower, up
 )
 def test_a_step_s_critical_lambda_on_a_table(values, V, lower, upper):
     law = FiniteLaw(np.array(values, float)[:, None])
-    row = measure_law(Setting(law, 1, 0, "step", V), {}, [Task(0, 0, 0, 0)], "cpu")
+    row = kinds.LAW(Batch(Setting(law, 1, 0, "step", V), [Task(0, 0, 0, 0)]))
     assert row["critical_lam_exists"] == 1
     assert (row["critical_lam_lower"][0], row["critical_lam_upper"][0]) == pytest.approx((lower, upper))
     x, z = np.repeat(law.points, 4), np.linspace(0, 1, 4 * len(values))
@@ -139,5 +141,5 @@ def test_a_step_s_critical_lambda_on_a_table(values, V, lower, upper):
 
 @pytest.mark.parametrize(("V", "exists"), [(0.25, 1), (0.5, 0), (1, 0)])
 def test_on_a_continuous_law_a_step_collapses_only_below_the_median(V, exists):
-    row = measure_law(setting("step", V), {}, [Task(0, 0, 0, 0)], "cpu")
+    row = kinds.LAW(Batch(setting("step", V), [Task(0, 0, 0, 0)]))
     assert (row["critical_lam_exists"], row["critical_lam_upper"]) == (exists, 0)

@@ -17,7 +17,6 @@ from gapsweep.report.analysis.claims import read_claims
 from gapsweep.report.analysis.results import Results
 from gapsweep.report.contents import figure_slots
 from gapsweep.report.drawing.canvas import Chart, settle, themed
-from gapsweep.report.drawing.recording import Recorder
 from gapsweep.report.findings import findings
 from gapsweep.report.markup import to_html
 
@@ -89,7 +88,7 @@ def chart(dataset: xr.Dataset, stem: str) -> Chart | None:
     with themed():
         if drawn := slot.draw():
             settle(drawn.figure)
-            drawn.figure.draw(Recorder())
+            drawn.figure.draw_without_rendering()
             assert not (faults := layout_faults(drawn.figure)), faults
     return drawn
 

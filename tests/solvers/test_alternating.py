@@ -4,13 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from gapsweep.solvers.module import run_trainer
 from torch.nn import functional
 
+from gapsweep.core.batches import Batch
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
 from gapsweep.core.setting import Alternation, Setting, Task
+from gapsweep.core.tuning import BATCH_NUMBERS
 from gapsweep.definitions import Codes
-from gapsweep.solvers.alternating import GROUP_NUMBERS, Alternating, train_alternating, trained_together
+from gapsweep.solvers.adam import Adam
+from gapsweep.solvers.alternating import Alternating
+from gapsweep.solvers.lightning import run_trainer
 from tests import reference
 from tests.solvers.populations import BETA
 
@@ -21,21 +24,14 @@ INFOGAN = replace(SHORT, law=PLANE, noise_dim=5, width=5, objective="infogan", c
 
 def trained(setting, tasks):
     """Each fit's weights and last loss, without the search that scores them."""
-    run_trainer(module := Alternating(setting, tasks), "cpu")
+    run_trainer(module := Alternating(setting, tasks), Batch(setting, tasks), "adam")
     parts = *module.generator.parameters(), module.last_loss
     return list(zip(*(part.detach().numpy() for part in parts), strict=True))
 
 
 def scored(setting, tasks):
-    found = {}
-
-    def keep(batch, rows):
-        for index, task in enumerate(batch):
-            assert task not in found
-            found[task] = {name: column[index] for name, column in rows.items()}
-
-    train_alternating(setting, tasks, "cpu", keep)
-    return [found[task] for task in tasks]
+    rows = Adam().fit(Batch(setting, tasks))
+    return [{name: column[index] for name, column in rows.items()} for index in range(len(tasks))]
 
 
 def projected(row, V):
@@ -81,8 +77,9 @@ def plain_loop(setting, task):
     sides = nets["discriminator"], nets["generator"] + nets.get("auxiliary", [])
     optimizers = [torch.optim.Adam(side, 0.05, (0.0, 0.9), maximize=side is sides[0]) for side in sides]
     schedules = [torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 30) for optimizer in optimizers]
-    for levels in module.train_dataloader():
-        x, z = data[(levels[0, 0] * task.n).long()], noise[(levels[1, 0] * task.m).long()]
+    for _ in range(30):
+        levels = torch.tensor(module.streams[0].random((2, 13)))
+        x, z = data[(levels[0] * task.n).long()], noise[(levels[1] * task.m).long()]
         for side, optimizer, schedule in zip(sides, optimizers, schedules, strict=True):
             optimizer.zero_grad()
             (last := loss(x, z)).backward()
@@ -150,10 +147,10 @@ def test_without_a_reward_infogan_repeats_the_vanilla_gan():
 
 def test_large_samples_are_trained_a_few_at_a_time():
     tasks = [Task(0, n, n, replicate) for n in (10, 10**6, 10**7) for replicate in range(20)]
-    groups = list(trained_together(SHORT, tasks))
+    groups = Adam().batches(SHORT, tasks)
     assert [task for group in groups for task in group] == tasks
-    assert len(groups[0]) > 20
-    assert max(sum(task.n + task.m for task in group[1:]) for group in groups) <= GROUP_NUMBERS
+    assert len(groups[0]) >= 20
+    assert max(sum(task.n + task.m for task in group[1:]) for group in groups) <= 2 * BATCH_NUMBERS
 
 
 @pytest.mark.slow

@@ -4,21 +4,18 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from gapsweep.core.games.responses import best_auxiliary
-from gapsweep.solvers.batches import sample_problem
-from gapsweep.solvers.population import solve_populations
-from gapsweep.solvers.solver import solve
 
 from gapsweep.core.game import Game
 from gapsweep.core.laws import BetaMixture, draw_noise
 from gapsweep.core.quadrature.rules import as_points
 from gapsweep.core.setting import Setting, Task
+from gapsweep.core.strategy import select
 from gapsweep.definitions import Codes
-from gapsweep.solvers.minimax.concave import ConcaveProblem
-from gapsweep.solvers.minimax.multistart import Teams
-from gapsweep.solvers.minimax.nonconcave import NonconcaveProblem
+from gapsweep.solvers.fitting import Fitting
+from gapsweep.solvers.problem import Problem
+from gapsweep.solvers.registry import solver_for
 from tests import reference, reference_games
-from tests.solvers.populations import BETA, fitted
+from tests.solvers.populations import BETA, first_candidates, fitted, populations_of
 
 slow = pytest.mark.slow
 CPU = torch.device("cpu")
@@ -32,8 +29,10 @@ def test_the_auxiliary_network_matches_scipy(categorical, continuous):
     k = 1 + categorical + continuous
     z = draw_noise(k, 0, 24, 0, categorical)
     y = z @ np.random.default_rng(0).uniform(-0.2, 0.6, (k, 2))
-    game = Game.of(Setting(CLUSTERS, k, 0, "sigmoid", 2, codes=Codes(categorical, continuous)))
-    found = best_auxiliary(game, as_points(z, CPU), as_points(y, CPU))
+    game = Game.of(
+        Setting(CLUSTERS, k, 0, "sigmoid", 2, objective="infogan", codes=Codes(categorical, continuous))
+    )
+    found = select(game).inner.reward.auxiliary(as_points(z, CPU), as_points(y, CPU))
     expected = reference_games.information(y, z, 2, "sigmoid", categorical, continuous)
     assert found.value.item() == pytest.approx(expected, abs=1e-5)
     assert found.gap.item() < 1e-5
@@ -53,9 +52,8 @@ def test_a_model_s_derivatives_match_differences(objective, law, k, codes):
         Setting(law, k, 0, "tanh", 2, 3, objective=objective, codes=codes),
         np.random.default_rng(0),
     )
-    problem = sample_problem(setting, [Task(0.7, 20, 16, 0)], CPU)
-    reduced = (ConcaveProblem if problem.game.objective.concave else NonconcaveProblem)(problem)
-    candidates = reduced.enter(Teams(reduced, 0, range(1)).fresh(1)).map(lambda part: part.flatten(0, 1))
+    reduced, starts = first_candidates(setting, Task(0.7, 20, 16, 0))
+    candidates = reduced.enter(starts).map(lambda part: part.flatten(0, 1))
     model = reduced.model(reduced, candidates, torch.zeros(1, dtype=torch.long))
     moves = [torch.tensor(rng.normal(size=block.shape)) for block in model.start]
     ahead, behind = (
@@ -77,7 +75,8 @@ def test_a_model_s_derivatives_match_differences(objective, law, k, codes):
 
 @torch.inference_mode()
 def from_cold(setting, tasks):
-    return solve(sample_problem(setting, tasks, CPU), None, None, 1, 0)
+    problem = Problem.on_samples(setting, tasks, CPU)
+    return Fitting(solver_for(problem.game), 1, 0).cold(problem)
 
 
 def test_equations_5_and_6_differ_by_a_constant():
@@ -102,9 +101,7 @@ def test_kinked_activations_get_finite_and_ordered_results(objective, activation
 @cache
 def population(objective):
     setting = Setting(BETA, 1, 0, "sigmoid", 2, objective=objective)
-    return setting, {
-        0.1: {name: column[0] for name, column in solve_populations(setting, [0.1], "cpu").items()}
-    }
+    return setting, populations_of(setting, [0.1])
 
 
 @slow
@@ -131,8 +128,7 @@ def test_the_solver_s_error_covers_a_longer_solve():
 def test_an_implied_code_is_searched_like_a_declared_one():
     def starts(codes):
         setting = Setting(CLUSTERS, 3, 0, "sigmoid", 4, objective="infogan", codes=codes)
-        reduced = ConcaveProblem(sample_problem(setting, [Task(1, 32, 32, 0)], CPU))
-        return Teams(reduced, 0, range(1)).fresh(2).output
+        return first_candidates(setting, Task(1, 32, 32, 0), 2)[1].output
 
     assert starts(Codes()).equal(starts(Codes(continuous=1)))
 
@@ -148,4 +144,4 @@ def test_a_three_way_code_finds_three_clusters():
     counts = z[:, 2:].T @ np.eye(3)[nearest]
     assert sorted(counts.argmax(1)) == [0, 1, 2]
     assert counts.max(1).sum() >= 0.95 * len(z)
-    assert np.log(3) - 0.1 <= found.score.mean.item() <= np.log(3)
+    assert np.log(3) - 0.1 <= found.score.reward.item() <= np.log(3)

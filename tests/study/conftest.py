@@ -1,11 +1,11 @@
 import pytest
 
-from gapsweep.study.jobs import compute as solvers
+from gapsweep.study.jobs import compute
 from tests.study.stand_in import Solver
 
 
 @pytest.fixture
 def solver(folder, monkeypatch) -> Solver:
     stand_in = Solver()
-    monkeypatch.setattr(solvers, "solve", stand_in)
+    monkeypatch.setattr(compute, "solve", stand_in)
     return stand_in

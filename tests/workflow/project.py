@@ -40,10 +40,11 @@ class Project:
         return Project(shutil.copytree(self.folder, folder))
 
     def patch_jobs(self, code: str) -> None:
-        """Run `code` at the start of every job, with `job` naming it."""
+        """Run `code` at the start of every job, with `job` holding its rule and number."""
         patches = self.folder / "patches"
         patches.mkdir(exist_ok=True)
-        body = "".join(f"    {line}\n" for line in ["job = sys.orig_argv[-1]", *code.splitlines()])
+        naming = "job = '-'.join(sys.orig_argv[5].split('-')[:2])"
+        body = "".join(f"    {line}\n" for line in [naming, *code.splitlines()])
         (patches / "sitecustomize.py").write_text(
             f"import sys\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n{body}"
         )

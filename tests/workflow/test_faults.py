@@ -87,15 +87,15 @@ def test_a_second_run_is_turned_away(undisturbed, tmp_path):
 
 
 FAILING_CELL = """
-from gapsweep.study.jobs import compute as solvers
+from gapsweep.study.jobs import compute
 import os
-def solve(kind, setting, populations, tasks, *rest, real=solvers.solve):
+def solve(kind, setting, populations, tasks, *rest, real=compute.solve):
     if kind == "fit" and any(task[:3] == (1, 16, 64) and task.replicate == 4 for task in tasks):
         raise ArithmeticError("planted")
     if kind in ("fit", "noise") and any(task[:3] in ((0.1, 16, 0), (0, 0, 16)) for task in tasks):
         os.abort()
     real(kind, setting, populations, tasks, *rest)
-solvers.solve = solve
+compute.solve = solve
 """
 
 

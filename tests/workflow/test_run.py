@@ -22,14 +22,42 @@ def test_a_finished_study_is_left_alone(undisturbed, tmp_path):
     assert project.fits_trained() == 72
 
 
+def test_a_dry_run_names_its_jobs_and_writes_nothing(tmp_path):
+    project = Project(tmp_path)
+    output = project.call("gapsweep", "run", "--dry-run")
+    assert "train-0001-sigmoid-V1" in output
+    assert all(
+        f"rule {rule}:" in output
+        for rule in ("plan", "population", "train", "measure", "aggregate", "report")
+    )
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["study.yaml"]
+
+
+def test_every_job_leaves_a_log_and_a_benchmark_and_every_batch_its_curve(undisturbed):
+    jobs = [path.stem for path in undisturbed.latest("logs/*")]
+    assert {job.split("-")[0] for job in jobs} == {
+        "plan",
+        "population",
+        "train",
+        "measure",
+        "aggregate",
+        "report",
+    }
+    assert [path.stem for path in undisturbed.latest("benchmarks/*")] == jobs
+    assert len(undisturbed.latest("training/sigmoid-V1/fit-*/search-1/metrics.csv")) == len(
+        undisturbed.batches("fit")
+    )
+    assert not list(undisturbed.results.rglob("*.ckpt"))
+
+
 def test_a_new_bound_only_aggregates_and_reports(undisturbed, tmp_path):
     project = undisturbed.copy(tmp_path / "copy")
     batches = project.batches()
     project.configure(
         delta=0.1, constants={"C": 3}, bounds={"mine": {"target": "gap_n", "formula": "0.01 / n"}}
     )
-    project.call("gapsweep", "run")
-    assert [log.stem for log in project.latest("logs/*")] == ["aggregate", "report"]
+    assert "Building DAG" not in project.call("gapsweep", "run")
+    assert [log.stem for log in project.latest("logs/*")] == ["aggregate", "plan", "report"]
     assert project.batches() == batches
     assert "mine" in project.sweep().claim
 

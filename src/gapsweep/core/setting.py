@@ -17,6 +17,7 @@ NUMERICS_VERSION = 2
 """Part of every stored result's key. Raise it with any change that moves a stored number."""
 LARGEST_V = 64
 LARGEST_WIDTH = 64
+NO_CODES = Codes()
 
 Rows = dict[str, np.ndarray]
 """Named results, with one row for each task."""
@@ -45,7 +46,7 @@ class Setting:
     effort: int = 1
     """Multiplies the solver's work."""
     objective: str = "linear"
-    codes: Codes = Codes()
+    codes: Codes = NO_CODES
     alternation: Alternation = Alternation()
 
 

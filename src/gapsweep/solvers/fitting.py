@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.batches import Batch
+from gapsweep.core.games.score import Score
 from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.proofs.crossing import lower_limit, upper_limit
-from gapsweep.core.score import Score
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Rows
 from gapsweep.core.tuning import COLD_EFFORT, ERROR, LADDER, SEARCHES

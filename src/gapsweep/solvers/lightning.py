@@ -25,7 +25,7 @@ from gapsweep.files import replacing
 from gapsweep.solvers.problem import Attempt
 from gapsweep.solvers.rounds import Driver, Search
 
-CHECKPOINT_SECONDS = 60
+REPORT_SECONDS, CHECKPOINT_SECONDS = 1, 60
 HARMLESS = (
     "The `srun` command",
     "`LightningModule.configure_optimizers` returned",
@@ -109,7 +109,7 @@ class Follow(pl.Callback):
 
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
         now = time.monotonic()
-        if now > self.flushed + 1:
+        if now > self.flushed + REPORT_SECONDS:
             self.flushed = now
             self.watch.on_round(module.done / module.steps)
             trainer.loggers[0].save()

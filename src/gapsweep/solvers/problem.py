@@ -10,11 +10,11 @@ from torch import Tensor
 
 from gapsweep.core.game import Game
 from gapsweep.core.games.inner import Care
+from gapsweep.core.games.score import Score
 from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.networks import Network
 from gapsweep.core.points import chunks
 from gapsweep.core.quadrature.rules import Quadrature
-from gapsweep.core.score import Score
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Setting, Task
 from gapsweep.core.strategy import Strategy, select

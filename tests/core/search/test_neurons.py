@@ -7,10 +7,9 @@ from hypothesis import given, settings
 
 from gapsweep.core.activations import ACTIVATIONS, RAMP
 from gapsweep.core.points import Points
-from gapsweep.core.search.neurons import best_neurons
 from gapsweep.core.search.ramps import ramp_peaks
 from tests import reference
-from tests.strategies import activations, as_set, budgets, clouds
+from tests.strategies import activations, as_set, best_neurons, budgets, clouds
 
 
 def check_against_reference(x, name, V):

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 import torch
-from gapsweep.solvers.batches import sample_problem
 
 from gapsweep.core.laws import uniform
 from gapsweep.core.networks import project_l1, shrink_l1
 from gapsweep.core.search.ascent import ascend
 from gapsweep.core.setting import Setting, Task
+from gapsweep.core.tuning import Damping
 from gapsweep.solvers.minimax.budgets import Budgets, Step
 from gapsweep.solvers.minimax.descent import Descent, Pass, Slopes
-from gapsweep.solvers.minimax.linear import LinearModel, LinearProblem, Sizes
-from gapsweep.solvers.minimax.multistart import Teams
+from gapsweep.solvers.minimax.linear import LinearModel
+from tests.solvers.populations import first_candidates
 
 V = 2.0
 
@@ -69,7 +69,7 @@ def test_narrowing_the_slopes_changes_no_step(monkeypatch):
     def descend():
         model = Bowl()
         residuals = model.evaluate(model.start).residuals
-        blocks = Descent(model, residuals).run([0.5] * 8, residuals.new_ones(2) * 100)[0]
+        blocks = Descent(model, residuals, Damping()).run([0.5] * 8, residuals.new_ones(2) * 100)[0]
         assert (model.evaluate(blocks).residuals.abs().amax(1) < residuals.abs().amax(1) / 2).all()
         return blocks[0].numpy()
 
@@ -82,14 +82,11 @@ def test_narrowing_the_slopes_changes_no_step(monkeypatch):
 @pytest.mark.parametrize(("activation", "d"), [("sigmoid", 1), ("ramp", 1), ("step", 2), ("tanh", 20)])
 def test_no_step_reads_a_value_back_from_the_device(activation, d):
     """Tensors on the meta device hold no values, so anything that would wait for one raises."""
-    problem = sample_problem(
-        Setting(uniform(d), 1, 0, activation, V), [Task(0.1, 8, 8, 0)], torch.device("cpu")
-    )
-    reduced = LinearProblem(problem, Sizes(8, 4, 16, 1, 8))
-    candidates = reduced.unseen(Teams(reduced, 0, range(1)).fresh(1)).map(lambda part: part[0].to("meta"))
+    reduced, starts = first_candidates(Setting(uniform(d), 1, 0, activation, V), Task(0.1, 8, 8, 0))
+    candidates = reduced.unseen(starts).map(lambda part: part[0].to("meta"))
     reduced.lam, reduced.coarse = reduced.lam.to("meta"), reduced.coarse.to("meta")
     model = LinearModel(reduced, candidates, torch.zeros(1, dtype=torch.long, device="meta"))
-    (_, output), damping, _ = Descent(model, candidates.residuals).run([4, 8], candidates.damping)
+    (_, output), damping, _ = Descent(model, candidates.residuals, Damping()).run([4, 8], candidates.damping)
     assert (output.device.type, output.shape) == ("meta", (1, d, 9))
     with pytest.raises(RuntimeError):
         damping.item()

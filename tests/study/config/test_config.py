@@ -11,7 +11,7 @@ from gapsweep.study.config.reading import load_config
 from gapsweep.study.config.reference import generated
 from gapsweep.study.study import Study, load_study
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CLEAN = "seed: 3\ngrid:\n  activation: [ramp]\n  V: [2]\n  lam: [0.1, 1]\n  n: [1000]\n"
 
 
@@ -124,7 +124,7 @@ def test_any_mapping_is_refused_with_a_message_or_round_trips(overrides):
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(ROOT.glob("config/*.yaml")), ROOT / "src/gapsweep/study/template.yaml"],
+    [*sorted(ROOT.glob("config/*.yaml")), ROOT / "src/gapsweep/study/config/template.yaml"],
     ids=lambda p: p.name,
 )
 def test_shipped_configs_are_valid(path):
@@ -132,7 +132,7 @@ def test_shipped_configs_are_valid(path):
     assert Study.from_json(study.as_json()).as_json() == study.as_json()
 
 
-def test_the_reference_and_the_schema_match_the_models():
+def test_the_reference_matches_the_models():
     for path, text in generated().items():
         assert (ROOT / path).read_text(encoding="utf-8") == text, "run `make docs`"
 

@@ -14,7 +14,8 @@ from tests.study.stand_in import BATCH, planned_run, run_all, small
 def test_a_killed_job_resumes_from_its_last_batch(solver):
     study, law = small()
     run = planned_run(study, law, workers=1)
-    worker.run_job(run, "population-0001")
+    population, train = "population-0001-sigmoid-V2", "train-0001-sigmoid-V2"
+    worker.run_job(run, population)
     solver.take()
 
     def die_in_third_batch(kind, tasks, rows):
@@ -23,11 +24,11 @@ def test_a_killed_job_resumes_from_its_last_batch(solver):
 
     solver.tamper = die_in_third_batch
     with pytest.raises(SystemExit):
-        worker.run_job(run, "train-0001")
-    assert not run.done("train-0001").exists()
+        worker.run_job(run, train)
+    assert not run.done(train).exists()
     first = solver.take()
     solver.tamper = lambda *_: None
-    worker.run_job(run, "train-0001")
+    worker.run_job(run, train)
     second = solver.take()
     assert len(first) == 2 * BATCH
     assert len(first + second) == len({*first, *second}) == study.config.fits

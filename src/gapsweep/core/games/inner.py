@@ -15,6 +15,7 @@ from gapsweep.core.games.limits import grid, highest, lower_bound, magnification
 from gapsweep.core.games.nonconcave import best_of_climbs
 from gapsweep.core.games.payoffs import DiscriminatorPayoff
 from gapsweep.core.games.rewards import CurveReward
+from gapsweep.core.games.score import Score
 from gapsweep.core.games.step_functions import best_step_function
 from gapsweep.core.networks import Network
 from gapsweep.core.points import Points
@@ -23,7 +24,6 @@ from gapsweep.core.proofs.crossing import upper_limit
 from gapsweep.core.quadrature.data import DataRules
 from gapsweep.core.quadrature.noise import NoiseRules
 from gapsweep.core.quadrature.rules import Quadrature
-from gapsweep.core.score import Score
 from gapsweep.core.search.neurons import STUDY_WORK, NeuronSearch
 from gapsweep.core.tuning import ResponseTuning
 

@@ -124,6 +124,9 @@ def explain(mistake: ErrorDetails) -> str:
         return f"{key} is missing; add it"
     if mistake["type"] in ("model_type", "dict_type"):
         return f"{key}: {value}: write `key: value` lines indented beneath it"
+    if mistake["type"] in ("int_parsing", "float_parsing"):
+        number = "a whole number" if mistake["type"] == "int_parsing" else "a number"
+        return f"{key}: {value}: write {number}" + ", or a list such as [1, 2]" * key.startswith("grid.")
     remedy = mistake["msg"].removeprefix("Value error, ").replace("Input should be", "use a value that is")
     return f"{key}: {value}: {remedy}" if key else remedy
 

@@ -14,7 +14,7 @@ def solve(
     tasks: list[Task],
     device: str,
     on_batch: Callable[[list[Task], Rows], None],
-    watch: Callable[[list[Task]], Watch],
+    watch: Callable[[list[Task]], Watch | None],
 ) -> None:
     computation = KINDS[kind].computation(setting)
     for batch in computation.batches(setting, tasks, device):

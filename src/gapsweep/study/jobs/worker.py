@@ -16,7 +16,7 @@ from gapsweep.core.batches import Watch
 from gapsweep.core.setting import NUMERICS_VERSION, Rows, Task
 from gapsweep.errors import InputError
 from gapsweep.files import digest, write_whole
-from gapsweep.study.jobs import compute as solvers
+from gapsweep.study.jobs import compute
 from gapsweep.study.jobs.devices import claim_device
 from gapsweep.study.jobs.planner import Piece
 from gapsweep.study.jobs.runs import Run
@@ -109,7 +109,7 @@ class Worker:
         self.attempts.announce(name)
         try:
             setting = series.setting(self.study, self.law)
-            solvers.solve(series.kind, setting, self.populations, pending, self.device, self.save, self.watch)
+            compute.solve(series.kind, setting, self.populations, pending, self.device, self.save, self.watch)
         except Exception as error:
             self.short_of_memory = lacks_memory(error)
             if is_machine_fault(error):

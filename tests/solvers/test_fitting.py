@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gapsweep.solvers.module import train_fits
 from scipy import special
 
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
@@ -85,21 +84,6 @@ def test_a_fit_does_not_depend_on_its_batch(activation, lams):
     tasks = [Task(lams[1], 101, 37, replicate) for replicate in range(5)]
     together, apart = (fitted(setting, populations, part) for part in (tasks, tasks[3:0:-2]))
     assert (np.abs(apart["value"] - together["value"][3:0:-2]) <= np.maximum(apart["error"], 1e-6)).all()
-
-
-def test_lightning_hands_over_every_task_once(monkeypatch, folder):
-    monkeypatch.setenv("SLURM_NTASKS", "2")
-    setting, populations = solved("sigmoid", 1, LAMS)
-    tasks, seen = [Task(1, n, m, 0) for n in (32, 16) for m in (0, 8)], {}
-    train_fits(
-        setting,
-        populations,
-        tasks,
-        "cpu",
-        lambda done, rows: seen.update(zip(done, rows["value"], strict=True)),
-    )
-    assert seen == {task: fitted(setting, populations, [task])["value"][0] for task in tasks}
-    assert not list(folder.iterdir())
 
 
 @slow
