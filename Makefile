@@ -38,9 +38,8 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 # Jobs run the interpreter that planned them, so the lint that asks for conda or a container does not apply.
-	$(BIN)/snakemake --lint json | $(BIN)/python -c "import json, sys; \
-		found = [lint['title'] for kind in json.load(sys.stdin).values() for item in kind for lint in item['lints']]; \
-		sys.exit([title for title in found if 'conda' not in title] or 0)"
+	$(BIN)/snakemake --dry-run --quiet all
+	! $(BIN)/snakemake --lint 2>&1 | grep '^ *\* ' | grep -v conda
 
 docs: install
 	$(BIN)/python -m gapsweep.study.config.reference

@@ -55,6 +55,7 @@ def run(flags: Sequence[str]) -> None:
         return
     from snakemake import cli as snakemake
 
+    logging.raiseExceptions = False  # On a full disk, each line for Snakemake's log would print a traceback.
     # The study's own lock, which cannot go stale, replaces Snakemake's.
     defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
     try:

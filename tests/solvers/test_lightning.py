@@ -36,7 +36,7 @@ def tensorboard_scalars(folder, tag):
 
 
 def test_the_logs_show_a_batch_converge_to_what_is_stored(tmp_path):
-    rows, folder = trained(tmp_path), tmp_path / "logs/search-1"
+    rows, folder = trained(tmp_path), tmp_path / "logs/search-1/version_0"
     log = pd.read_csv(folder / "metrics.csv")
     assert log.step.tolist() == list(range(1, len(log) + 1))
     assert log.value.iloc[-1] == pytest.approx(rows["value"].mean(), abs=1e-6)
@@ -47,7 +47,7 @@ def test_the_logs_show_a_batch_converge_to_what_is_stored(tmp_path):
 
 def test_adam_logs_its_losses(tmp_path):
     rows = trained(tmp_path, "alternating")
-    log = pd.read_csv(tmp_path / "logs/adam/metrics.csv")
+    log = pd.read_csv(tmp_path / "logs/adam/version_0/metrics.csv")
     assert (log.step.iloc[-1], log.generator_loss.iloc[-1]) == (30, pytest.approx(rows["last_loss"].mean()))
     assert log.discriminator_loss.notna().all()
 
@@ -78,8 +78,9 @@ def test_an_interrupted_batch_resumes_from_its_checkpoint(tmp_path, monkeypatch,
         trained(tmp_path, trainer, activation)
     np.testing.assert_equal(trained(tmp_path, trainer, activation), expected)
     assert steps[stop + 1] == stop
-    [log] = tmp_path.glob("logs/*/metrics.csv")
-    assert pd.read_csv(log).step[0] == 1
+    first, second = (pd.read_csv(log).step for log in sorted(tmp_path.glob("logs/*/*/metrics.csv")))
+    assert first[0] == 1
+    assert second[0] > stop
 
 
 def test_slurm_s_variables_change_nothing_and_an_unwatched_batch_writes_nothing(monkeypatch, folder):

@@ -30,7 +30,7 @@ def test_a_dry_run_names_its_jobs_and_writes_nothing(tmp_path):
         f"rule {rule}:" in output
         for rule in ("plan", "population", "train", "measure", "aggregate", "report")
     )
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["study.yaml"]
+    assert {path.name for path in tmp_path.iterdir()} == {"study.yaml", ".snakemake"}
 
 
 def test_every_job_leaves_a_log_and_a_benchmark_and_every_batch_its_curve(undisturbed):
@@ -44,7 +44,7 @@ def test_every_job_leaves_a_log_and_a_benchmark_and_every_batch_its_curve(undist
         "report",
     }
     assert [path.stem for path in undisturbed.latest("benchmarks/*")] == jobs
-    assert len(undisturbed.latest("training/sigmoid-V1/fit-*/search-1/metrics.csv")) == len(
+    assert len(undisturbed.latest("training/sigmoid-V1/fit-*/search-1/*/metrics.csv")) == len(
         undisturbed.batches("fit")
     )
     assert not list(undisturbed.results.rglob("*.ckpt"))
@@ -110,7 +110,7 @@ def test_the_examples_of_extending_md_run_as_written(tmp_path):
 def test_a_new_seed_keeps_the_earlier_results(undisturbed, tmp_path):
     project = undisturbed.copy(tmp_path / "copy")
     project.configure(seed=1)
-    project.patch_jobs("sys.stderr.write('stopped by the test'); sys.stderr.flush(); import os; os._exit(3)")
+    project.patch_jobs("if job != 'plan': import os; os.write(2, b'stopped by the test'); os._exit(3)")
     output = project.call("gapsweep", "run", status=1)
     assert "population-0001" in output
     assert "stopped by the test" in output

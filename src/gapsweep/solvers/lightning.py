@@ -1,5 +1,6 @@
 """Training under Lightning: its loggers show a batch converge, and its checkpoints let long work resume."""
 
+import io
 import json
 import logging
 import os
@@ -17,7 +18,6 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.loggers import CSVLogger, TensorBoardLogger
 from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.utilities import move_data_to_device
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from gapsweep.core.batches import Batch, Watch
@@ -93,11 +93,13 @@ class Rounds(Resumable):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_save_checkpoint(checkpoint)
-        checkpoint["search"] = self.search.state
+        # Saved apart, since Lightning cannot move the state's frozen containers to a device.
+        torch.save(self.search.state, buffer := io.BytesIO())
+        checkpoint["search"] = buffer.getvalue()
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
-        self.search.state = move_data_to_device(checkpoint["search"], self.search.problem.lam.device)
+        self.search.state = torch.load(io.BytesIO(checkpoint["search"]), self.search.problem.lam.device)
 
 
 class Follow(pl.Callback):
@@ -141,8 +143,11 @@ def run_trainer(module: Resumable, batch: Batch, name: str) -> None:
     if watch := batch.watch:
         checkpoint = watch.checkpoints / f"{name}.ckpt"
         resume = checkpoint if checkpoint.exists() else None
-        place = {"save_dir": watch.logs, "name": "", "version": name}
-        options["logger"] = [CSVLogger(**place), TensorBoardLogger(**place, default_hp_metric=False)]  # type: ignore[arg-type]
+        table = CSVLogger(watch.logs, name)
+        options["logger"] = [
+            table,
+            TensorBoardLogger(watch.logs, name, table.version, default_hp_metric=False),
+        ]
         options["callbacks"] = [Follow(watch, checkpoint)]
     with without_slurm(), warnings.catch_warnings():
         for harmless in HARMLESS:

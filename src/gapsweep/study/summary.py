@@ -76,6 +76,8 @@ def status_lines(study: Study) -> list[str]:
     stored, latest = survey(study), Run.latest(study)
     if latest and running:
         state = f"running, {work_done(latest, latest.jobs)[0]:.0%} done, {stage(latest)}"
+    elif running:
+        state = "running, planning"
     elif study.numerics_version < numerics:
         state = (
             f"stored under numerics {study.numerics_version}, which `gapsweep report` draws; "

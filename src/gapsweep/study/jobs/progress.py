@@ -13,6 +13,7 @@ from gapsweep.study.jobs.runs import Run
 
 BAR_SECONDS, LINE_SECONDS = 1, 15
 STAGES = {
+    "plan": "planning",
     "population": "solving populations",
     "train": "training",
     "measure": "measuring",
