@@ -38,7 +38,7 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 # Jobs run the interpreter that planned them, so the lint that asks for conda or a container does not apply.
-	$(BIN)/snakemake --dry-run --quiet all
+	$(BIN)/snakemake --dry-run > /dev/null
 	! $(BIN)/snakemake --lint 2>&1 | grep '^ *\* ' | grep -v conda
 
 docs: install

@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src/gapsweep"
@@ -18,3 +21,10 @@ def test_every_source_file_that_the_docs_name_exists():
     named = set(re.findall(r"[\w/]+/\w+\.py\b", pages))
     assert len(named) > 10
     assert not [name for name in named if not ((SOURCE / name).exists() or (ROOT / name).exists())]
+
+
+def test_no_imports_form_a_circle():
+    graph = grimp.build_graph("gapsweep", exclude_type_checking_imports=True, cache_dir=None)
+    TopologicalSorter(
+        {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    ).prepare()

@@ -18,7 +18,6 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout keeps it at the top.
 WORKFLOW = next(path for path in (PACKAGE / "workflow", PACKAGE.parents[1] / "workflow") if path.is_dir())
 USUAL_CONFIGS = (Path("study.yaml"), Path("config/config.yaml"))
-PATH_FLAGS = ("--configfile", "--profile", "--workflow-profile")
 CONFIG_HELP = f"the study's YAML file (default: {' or '.join(map(str, USUAL_CONFIGS))})"
 
 

@@ -48,10 +48,8 @@ def test_the_auxiliary_network_matches_scipy(categorical, continuous):
     ],
 )
 def test_a_model_s_derivatives_match_differences(objective, law, k, codes):
-    setting, rng = (
-        Setting(law, k, 0, "tanh", 2, 3, objective=objective, codes=codes),
-        np.random.default_rng(0),
-    )
+    setting = Setting(law, k, 0, "tanh", 2, 3, objective=objective, codes=codes)
+    rng = np.random.default_rng(0)
     reduced, starts = first_candidates(setting, Task(0.7, 20, 16, 0))
     candidates = reduced.enter(starts).map(lambda part: part.flatten(0, 1))
     model = reduced.model(reduced, candidates, torch.zeros(1, dtype=torch.long))
@@ -60,10 +58,8 @@ def test_a_model_s_derivatives_match_differences(objective, law, k, codes):
         model.evaluate([block + step * move for block, move in zip(model.start, moves, strict=True)])
         for step in (1e-5, -1e-5)
     )
-    slopes, move = (
-        model.derivatives(model.evaluate(model.start).work),
-        torch.cat([m.flatten() for m in moves]),
-    )
+    slopes = model.derivatives(model.evaluate(model.start).work)
+    move = torch.cat([m.flatten() for m in moves])
     for slope, change in (
         (slopes.jacobian, ahead.residuals - behind.residuals),
         (slopes.gradient, ahead.smooth - behind.smooth),

@@ -302,10 +302,8 @@ def several_dimensions(game: Game) -> Regime:
     linear: dict[str, Any] = {"single_precision_until": 60 if kinked else 16}
     # Past these dimensions the outputs are too many for a working set of critics to watch them all.
     if d > 15:
-        linear["schedules"], base = (
-            base.schedules,
-            replace(base, schedules=(PATIENT,) * 3, training_noise=1024),
-        )
+        linear["schedules"] = base.schedules
+        base = replace(base, schedules=(PATIENT,) * 3, training_noise=1024)
     if d > (64 if game.gentle else 15):
         least = 6 * (game.V * min(game.steepness, 2)) ** 2
         critics = WorkingSet(fixed=0, fresh=56, scanned=max(1024, 2 * d), polish=8, nodes=64, followed=28)

@@ -103,11 +103,9 @@ def measure_noise(batch: Batch) -> Columns:
 
 def measure_generator(batch: Batch) -> Columns:
     """Δ_z, and the two deviations of (16) and (17) at the population's generator."""
-    device, strategy, compositions = (
-        torch.device(batch.device),
-        select(batch.game),
-        compositions_of(batch.game),
-    )
+    device = torch.device(batch.device)
+    strategy = select(batch.game)
+    compositions = compositions_of(batch.game)
     lam = torch.tensor([task.lam for task in batch.tasks], dtype=torch.float64, device=device)
     noise = Quadrature.stack([Quadrature(as_points(z, device)) for z in noise_samples(batch)])
     best = Network(

@@ -1,6 +1,9 @@
 """What every accurate fit goes through: a solver's attempt is scored, bracketed and turned into rows."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -12,11 +15,13 @@ from gapsweep.core.proofs.crossing import lower_limit, upper_limit
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Rows
 from gapsweep.core.tuning import COLD_EFFORT, ERROR, LADDER, SEARCHES
-from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.solvers.lower_bounds import Witness, certificate_for
 from gapsweep.solvers.minimax.starts import collapsed
 from gapsweep.solvers.problem import Problem
 from gapsweep.solvers.rounds import Driver, run_plainly
+
+if TYPE_CHECKING:
+    from gapsweep.solvers.interface import MinimaxSolver
 
 RESCORE_WORK, POPULATION_WORK = 2**11, 2**20
 """Branch and bound's allowance for a fit's score on the population, and for the population's own."""
@@ -96,10 +101,8 @@ def driver_for(batch: Batch) -> Driver:
 @torch.inference_mode()
 def fit_populations(solver: MinimaxSolver, batch: Batch) -> Rows:
     """(7), which gives d_I and the generators from which every sample's fit starts."""
-    setting, lam = (
-        batch.setting,
-        torch.tensor([task.lam for task in batch.tasks], dtype=torch.float64, device=batch.device),
-    )
+    setting = batch.setting
+    lam = torch.tensor([task.lam for task in batch.tasks], dtype=torch.float64, device=batch.device)
     problem = Problem.on_population(setting, lam)
     effort = setting.effort * problem.strategy.tuning.population_effort
     found = Fitting(solver, effort, setting.seed, driver_for(batch), POPULATION_WORK).cold(problem)

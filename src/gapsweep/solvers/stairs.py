@@ -213,10 +213,8 @@ class Stairs:
 
     def generator(self, chains: Chains, k: int) -> Network:
         """(B, S) networks that climb these chains along the first noise coordinate."""
-        heights, cuts = (
-            lookup(self.heights, chains.atoms),
-            self.entry(chains.atoms[..., 1:], chains.t[..., None]),
-        )
+        heights = lookup(self.heights, chains.atoms)
+        cuts = self.entry(chains.atoms[..., 1:], chains.t[..., None])
         if self.z is not None:
             edges = torch.cat([self.z[:, :1] - 1, self.z, self.z[:, -1:] + 1], 1)
             cuts = lookup((edges[:, 1:] + edges[:, :-1]) / 2, (cuts * self.z.shape[1]).round().long())
@@ -230,12 +228,10 @@ class StairSearch(Search[Chains | None]):
     """Each round is one of the independent searches."""
 
     def __init__(self, problem: Problem, effort: float, seed: int) -> None:
-        self.problem, self.stairs, self.effort, self.state = (
-            problem,
-            Stairs(problem),
-            math.ceil(4 * effort**0.9),
-            None,
-        )
+        self.problem = problem
+        self.stairs = Stairs(problem)
+        self.effort = math.ceil(4 * effort**0.9)
+        self.state = None
         self.streams = [np.random.default_rng([seed, number]) for number in range(SEARCHES)]
         self.tightest = self.stairs.tightest()
         self.lower = self.stairs.lower(self.tightest[:, :1]) - 2 * problem.data.slack * (1 + problem.lam)

@@ -158,10 +158,8 @@ def test_parquet_and_npy_hold_the_same_table(folder):
 
 
 def test_gzip_xlsx_and_npz_hold_the_same_table(folder):
-    book, values = (
-        openpyxl.Workbook(),
-        np.loadtxt(CLEAN.splitlines(), delimiter=",", skiprows=1, usecols=(1, 2)),
-    )
+    book = openpyxl.Workbook()
+    values = np.loadtxt(CLEAN.splitlines(), delimiter=",", skiprows=1, usecols=(1, 2))
     for row in [[None, "Survey"], [], [None, "height", "mass"], *([None, *row] for row in values)]:
         book.active.append(row)
     book.create_sheet("other", 0).append(["Read me"])

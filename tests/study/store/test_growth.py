@@ -126,10 +126,8 @@ def test_the_alternating_trainer_adds_only_its_own_fits_for_each_of_its_settings
 
 @pytest.mark.parametrize("codes", [{"categorical": 2}, {"continuous": 1, "sd": 1}])
 def test_codes_are_part_of_the_basis_even_where_k_stays(codes):
-    first, second = (
-        small(noise_dim=2, codes={"continuous": 1})[0],
-        small(noise_dim=3 - codes.get("categorical", 1), codes=codes)[0],
-    )
+    first = small(noise_dim=2, codes={"continuous": 1})[0]
+    second = small(noise_dim=3 - codes.get("categorical", 1), codes=codes)[0]
     assert first.noise_dim == second.noise_dim == 3
     assert first.basis != second.basis
 

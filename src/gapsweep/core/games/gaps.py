@@ -74,10 +74,8 @@ def close_gaps(
     for done in range(rounds):
         tangent = Tangent(payoff[rows], search, tuning, network[rows]) if done else whole
         is_open = tangent.gap(tangent.found.largest) > TOLERANCE
-        missed, rows = (
-            tangent.found.neurons.reshape(len(rows), -1, payoff.points.dim + 1)[is_open],
-            rows[is_open],
-        )
+        missed = tangent.found.neurons.reshape(len(rows), -1, payoff.points.dim + 1)[is_open]
+        rows = rows[is_open]
         if not len(rows):
             break
         better = improve(rows, network[rows], missed)

@@ -48,10 +48,8 @@ def best_output(payoff: Payoff, units: Tensor, offset: Tensor, V: float, steps: 
         shares_move, slack_move = drift + freedom * change, level - sides * gradient - slack - change
         room = 0.99 / (-(shares_move / shares).minimum(slack_move / slack)).amax((0, 2, 3)).clamp(min=0.99)
         length = room[:, None, None]
-        shares, slack, level = (
-            shares + length * shares_move,
-            slack + length * slack_move,
-            level + length * rise,
-        )
+        shares = shares + length * shares_move
+        slack = slack + length * slack_move
+        level = level + length * rise
         centring = (1 - length).square().clamp(0.03, 0.5)
     return weights(shares / shares.sum((0, 3), keepdim=True)).nan_to_num(0, 0, 0)

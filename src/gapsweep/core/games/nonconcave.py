@@ -140,10 +140,8 @@ def shaken(
         scale = V * 10 ** rng.uniform(-3, -0.3, (count * trials, 1, 1))
         near = Network(moved(networks.hidden, scale), moved(networks.output, scale / 2))
         reached, best = payoffs(payoff, s, near).unflatten(1, (count, trials)).max(2)
-        networks, value = (
-            select(near, first_trials + best).where(reached >= value, networks),
-            reached.maximum(value),
-        )
+        networks = select(near, first_trials + best).where(reached >= value, networks)
+        value = reached.maximum(value)
     return networks
 
 

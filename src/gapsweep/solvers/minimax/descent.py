@@ -136,10 +136,8 @@ class Descent:
             # A blend by 0 or 1 is exact, and faster than `where`.
             keep = accept[:, None, None].to(shares.dtype)
             shares = shares.lerp(trial, keep)
-            residuals, smooth = (
-                at.residuals.where(accept[:, None], residuals),
-                at.smooth.where(accept, smooth),
-            )
+            residuals = at.residuals.where(accept[:, None], residuals)
+            smooth = at.smooth.where(accept, smooth)
             if remaining:
                 renewed = zip(slopes, self.model.derivatives(at.work).narrowed(), strict=True)
                 slopes = Slopes(*(None if old is None else old.lerp(new, keep) for old, new in renewed))  # type: ignore[arg-type]

@@ -124,10 +124,8 @@ class ReducedProblem(ABC):
         return Candidates.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
 
     def descend(self, candidates: Candidates, owner: Tensor, sharpnesses: list[float]) -> Candidates:
-        V, dtype = (
-            self.game.V,
-            torch.float32 if sharpnesses[-1] <= self.tuning.single_precision_until else torch.float64,
-        )
+        V = self.game.V
+        dtype = torch.float32 if sharpnesses[-1] <= self.tuning.single_precision_until else torch.float64
         low = candidates.map(lambda part: part.to(dtype))
         descent = Descent(self.model(self, low, owner), low.residuals, self.tuning.damping)
         (hidden, output, *more), damping, weights = descent.run(

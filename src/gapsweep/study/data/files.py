@@ -148,10 +148,8 @@ def read_parquet(path: Path, options: Data) -> Sheet:
             # DuckDB would expand brackets in a file's name.
             stored = database.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)
             check_column_count(len(stored.columns))
-            rows, columns = (
-                len(stored),
-                [Column(i, name, np.empty(0)) for i, name in enumerate(stored.columns)],
-            )
+            rows = len(stored)
+            columns = [Column(i, name, np.empty(0)) for i, name in enumerate(stored.columns)]
             for i in wanted_positions(columns, options):
                 kind, label = stored.types[i], columns[i].label
                 if kind.id != "interval" and any(word in kind.id for word in NUMERIC_TYPES):
