@@ -5,12 +5,13 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gapsweep.core.activations import Activation, activation_pair
+from gapsweep.core.activations import Activation
 from gapsweep.core.arrays import MOST_MERGED, real_array, share_merged
-from gapsweep.core.objectives import OBJECTIVES, Objective, objective_named
+from gapsweep.core.names import activation_pair, objective_named
+from gapsweep.core.objectives import OBJECTIVES, Objective
+from gapsweep.core.plugins.vetting import check_objective
 from gapsweep.core.search.neurons import NeuronSearch
 from gapsweep.core.setting import LARGEST_V
-from gapsweep.core.vetting import check_objective
 from gapsweep.definitions import Codes
 from gapsweep.errors import InputError
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from gapsweep.core.objectives import objective_named
+from gapsweep.core.names import objective_named
 from tests.audit.synthetic import DATA, collapsed_study, with_objectives
 
 LEVELS = (np.arange(200) + 0.5) / 200

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import gapsweep
-from gapsweep.core import plugins, vetting
+from gapsweep.core.plugins import loading, vetting
 from gapsweep.errors import InputError
 from gapsweep.study.dataset.publish import open_sweep, write_sweep
 from gapsweep.study.jobs.runs import Run
@@ -29,7 +29,7 @@ def forget():
     sys.modules.pop("helper", None)
     vetting.own_activation.cache_clear()
     vetting.own_objective.cache_clear()
-    plugins.folders.clear()
+    loading.folders.clear()
 
 
 def write(code, path="mine.py"):

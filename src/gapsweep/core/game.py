@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gapsweep.core.activations import Activation, activation_pair
-from gapsweep.core.objectives import LINEAR, Objective, objective_named
+from gapsweep.core.activations import Activation
+from gapsweep.core.names import activation_pair, objective_named
+from gapsweep.core.objectives import LINEAR, Objective
 from gapsweep.core.setting import Setting
 from gapsweep.definitions import Codes
 

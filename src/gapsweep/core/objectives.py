@@ -9,8 +9,6 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from gapsweep.core.activations import sigmoid
-from gapsweep.core.plugins import is_plugin
-from gapsweep.errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -135,14 +133,3 @@ OBJECTIVES = {
         *(measured(equation, phi) for equation in (5, 6) for phi in MEASURING_FUNCTIONS),
     )
 }
-
-
-def objective_named(name: str) -> Objective:
-    if is_plugin(str(name)):
-        from gapsweep.core.vetting import own_objective  # needs torch
-
-        return own_objective(name.strip())
-    key = "/".join(part.strip() for part in str(name).lower().split("/")).removesuffix("/ln")
-    if key not in OBJECTIVES:
-        raise InputError(f"unknown objective {name!r}: use one of {', '.join(OBJECTIVES)}")
-    return OBJECTIVES[key]

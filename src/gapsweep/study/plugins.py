@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gapsweep.core.activations import activation_names
-from gapsweep.core.plugins import is_plugin, search_beside
+from gapsweep.core.names import activation_names
+from gapsweep.core.plugins.loading import is_plugin, search_beside
 from gapsweep.errors import InputError
 from gapsweep.files import digest
 from gapsweep.study.config.axes import Grid
@@ -35,7 +35,7 @@ def vetted(grid: Grid, config_folder: Path) -> Plugins:
     objective_plugins = list(filter(is_plugin, grid.objectives))
     if not activation_plugins + objective_plugins:
         return Plugins()
-    from gapsweep.core import vetting  # needs torch
+    from gapsweep.core.plugins import vetting  # needs torch
 
     activations = list(map(vetting.own_activation, activation_plugins))
     objectives = list(map(vetting.own_objective, objective_plugins))

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from gapsweep.audit.inventory import CLAIMS
-from gapsweep.core.activations import STEP, activation_names
+from gapsweep.core.activations import STEP
 from gapsweep.core.arrays import MOST_MERGED
 from gapsweep.core.laws import Law
-from gapsweep.core.objectives import objective_named
-from gapsweep.core.plugins import search_beside
+from gapsweep.core.names import activation_names, objective_named
+from gapsweep.core.plugins.loading import search_beside
 from gapsweep.core.setting import NUMERICS_VERSION
 from gapsweep.definitions import Codes
 from gapsweep.errors import InputError

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapsweep.audit.formulas.counting import log_composition_patterns, log_halfspaces, mean_absolute_walk
-from gapsweep.core.activations import activation_pair
+from gapsweep.core.names import activation_pair
 
 
 def halfspaces(size: int, dim: int) -> int:

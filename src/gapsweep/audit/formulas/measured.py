@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gapsweep.core.activations import Activation, activation_pair
-from gapsweep.core.objectives import objective_named
+from gapsweep.core.activations import Activation
+from gapsweep.core.names import activation_pair, objective_named
 from gapsweep.definitions import Codes
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from gapsweep.core.activations import ACTIVATIONS, activation_names
-from gapsweep.core.objectives import LINEAR, OBJECTIVES, objective_named
-from gapsweep.core.plugins import is_plugin, plugin_name
+from gapsweep.core.activations import ACTIVATIONS
+from gapsweep.core.names import activation_names, objective_named
+from gapsweep.core.objectives import LINEAR, OBJECTIVES
+from gapsweep.core.plugins.loading import is_plugin, plugin_name
 from gapsweep.core.setting import Setting
 from gapsweep.study import limits
 from gapsweep.study.config.fields import Ascending, Distinct, OneOrMore, Section, Whole

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from gapsweep.core.plugins import plugin_name
+from gapsweep.core.plugins.loading import plugin_name
 from gapsweep.study import limits
 from gapsweep.study.config.fields import AnyCase, OneOrMore, Section, Whole
 from gapsweep.study.data.numbers import tidied

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gapsweep.core import plugins
 from gapsweep.core.arrays import real_array
+from gapsweep.core.plugins import loading
 from gapsweep.errors import InputError
 from gapsweep.study import limits
 from gapsweep.study.data.columns import check_column_count
@@ -16,8 +16,8 @@ ROWS_ON_A_LINE, ROWS_OTHERWISE = 2**16, 2**14
 
 
 def sampled_table(name: str, rows: int | None) -> np.ndarray:
-    sampler = plugins.load(name)
-    with plugins.blamed_on(name):
+    sampler = loading.load(name)
+    with loading.blamed_on(name):
         if not callable(sampler):
             raise InputError("it must be a function of (size, rng) that returns `size` points")
         trial = draw(sampler, TRIAL_ROWS)

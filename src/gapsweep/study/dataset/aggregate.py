@@ -10,9 +10,8 @@ import numpy as np
 import xarray as xr
 
 from gapsweep.core import laws
-from gapsweep.core.activations import activation_pair
 from gapsweep.core.laws import Law
-from gapsweep.core.objectives import objective_named
+from gapsweep.core.names import activation_pair, objective_named
 from gapsweep.core.search.line import ExactLine
 from gapsweep.core.search.neurons import Provable
 from gapsweep.core.search.select import search_for

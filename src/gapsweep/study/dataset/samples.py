@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from gapsweep.core.laws import Law, draw_data, draw_noise
-from gapsweep.core.plugins import search_beside
+from gapsweep.core.plugins.loading import search_beside
 from gapsweep.errors import InputError
 from gapsweep.study.data.options import Data
 from gapsweep.study.data.sources import law_hash, load_data

@@ -9,9 +9,9 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from gapsweep.core import plugins
 from gapsweep.core.activations import Activation
 from gapsweep.core.objectives import Curve, Objective
+from gapsweep.core.plugins import loading
 from gapsweep.core.setting import LARGEST_V
 from gapsweep.errors import InputError
 
@@ -73,8 +73,8 @@ def check_slope(
 @cache
 def own_activation(name: str) -> Activation:
     """The user's activation, checked, with the facts that need no stating filled in."""
-    s = plugins.load(name)
-    with plugins.blamed_on(name):
+    s = loading.load(name)
+    with loading.blamed_on(name):
         if not isinstance(s, Activation):
             raise InputError(f"it must be a gapsweep.Activation, and is a {type(s).__name__}")
         t = preactivations()
@@ -146,7 +146,7 @@ def check_strip(s: Activation) -> None:
 @cache
 def own_objective(name: str) -> Objective:
     """The user's objective. `check_objective` checks it for a given V."""
-    objective = plugins.load(name)
+    objective = loading.load(name)
     if not isinstance(objective, Objective):
         raise InputError(f"{name}: it must be a gapsweep.Objective, and is a {type(objective).__name__}")
     if not all(isinstance(curve, Curve) for curve in curves(objective).values()):
@@ -161,7 +161,7 @@ def curves(objective: Objective) -> dict[str, Curve]:
 def check_objective(objective: Objective, V: float) -> None:
     """On [−V, V], which holds every value of a discriminator and of a generator."""
     t = line(V, V / 2**14)
-    with plugins.blamed_on(objective.name):
+    with loading.blamed_on(objective.name):
         for name, curve in curves(objective).items():
             check_slope(f"{name}.", curve.value, curve.slope, t)
             values, slopes = curve.value(t), curve.slope(t)
@@ -196,7 +196,7 @@ def behaviour(plugin: Activation | Objective) -> str:
             *map(float, (plugin.lipschitz, plugin.curvature, plugin.strip, *plugin.kinks))
         ]
     else:
-        with plugins.blamed_on(plugin.name):
+        with loading.blamed_on(plugin.name):
             values = [curve.value(line(LARGEST_V, 2**-10)) for curve in curves(plugin).values()]
         stated = [plugin.concave, plugin.informative, float(plugin.shift)]
     # Weighted sums, rounded, agree between machines whose last digits differ.

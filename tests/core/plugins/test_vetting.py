@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gapsweep
-from gapsweep.core import vetting
 from gapsweep.core.activations import ACTIVATIONS, RAMP, STEP, Activation
 from gapsweep.core.objectives import IDENTITY, LN_SIGMOID, OBJECTIVES, Curve
+from gapsweep.core.plugins import vetting
 from gapsweep.errors import InputError
 
 BUMP = Activation(lambda t: (-t * t).exp(), lambda t, s: -2 * t * s, math.sqrt(2 / math.e), 2, strip=0.83)
