@@ -120,3 +120,8 @@ for command in ("init", "check", "status", "run --dry-run"):
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "dry-run" in result.stdout + result.stderr
     assert result.stdout.split()[-1] == "False"
+
+
+def test_an_unknown_flag_for_snakemake_gets_one_line(folder):
+    with pytest.raises(SystemExit, match=r"Snakemake: unrecognized arguments: --bogus$"):
+        main(["run", "study.yaml", "--bogus"])

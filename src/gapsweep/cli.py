@@ -1,11 +1,13 @@
 """The `gapsweep` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import argparse
+import io
 import json
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -44,6 +46,18 @@ def init(config: Path, slurm: bool) -> None:
     print(f"Edit, then: gapsweep run {config}{' --profile slurm' if slurm else ''}")
 
 
+@contextmanager
+def brief_usage() -> Iterator[None]:
+    """Snakemake's parser would print a hundred lines of usage before its complaint."""
+    with redirect_stderr(io.StringIO()) as printed:
+        try:
+            yield
+        except SystemExit as stop:
+            if stop.code:
+                raise ValueError(printed.getvalue().rpartition("error: ")[2].strip()) from None
+            raise
+
+
 def run(flags: Sequence[str]) -> None:
     from gapsweep.study.jobs.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
     from gapsweep.study.study import load_study
@@ -58,7 +72,8 @@ def run(flags: Sequence[str]) -> None:
     # The study's own lock, which cannot go stale, replaces Snakemake's.
     defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
     try:
-        snakemake_parser, options = snakemake.parse_args([*defaults, "--scheduler", "greedy", *flags])
+        with brief_usage():
+            snakemake_parser, options = snakemake.parse_args([*defaults, "--scheduler", "greedy", *flags])
         # Snakemake takes the config for a target. It never reads it, nor what follows --config.
         if options.targets or not options.configfile:
             config = Path(options.targets.pop(0)) if options.targets else usual_config()

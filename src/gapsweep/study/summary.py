@@ -50,6 +50,7 @@ def check_lines(study: Study, workers: int) -> list[str]:
     done, wanted = stored.count("fit", "alternating")
     seconds = [job.total_seconds for job in jobs] or [0.0]
     wall = max(sum(seconds) / workers, *seconds)
+    job_memory = f"up to {size(1e6 * max(job.memory_mb for job in jobs))} a job, and " if jobs else ""
     sweep_bytes = 8 * study.stored_values
     # The store and sweep.nc each hold every number, and the report takes a few megabytes.
     return [
@@ -59,8 +60,7 @@ def check_lines(study: Study, workers: int) -> list[str]:
         *stored_lines(stored),
         f"Jobs: {len(jobs)}",
         f"Time: about {duration(sum(seconds))} of CPU, or {duration(wall)} with {workers} at once",
-        f"Memory: up to {size(1e6 * max((job.memory_mb for job in jobs), default=0))} a job, "
-        f"and {size(5e8 + 2 * sweep_bytes)} to aggregate",
+        f"Memory: {job_memory}{size(5e8 + 2 * sweep_bytes)} to aggregate",
         f"Disk: about {size(2.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
     ]
 

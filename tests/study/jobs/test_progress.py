@@ -13,6 +13,7 @@ def test_progress_moves_within_a_population_s_batch_and_ends_at_all_fits(folder,
 
     monkeypatch.setattr(worker, "write_whole", write)
     monkeypatch.setattr("gapsweep.solvers.lightning.REPORT_SECONDS", 0)
+    write_whole(run.log("plan"), "")
     for job in run.jobs:
         write_whole(run.log(job), "")
         worker.run_job(run, job)

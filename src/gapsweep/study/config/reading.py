@@ -78,7 +78,10 @@ def parse_overrides(entries: Sequence[str]) -> dict[str, Any]:
         try:
             [value] = (load_documents(text) or [None]) if key and equals else []
         except (YAMLError, ValueError, TypeError, RecursionError):
-            raise InputError(f"--config {entry}: write KEY=VALUE, as in seed=1 or grid.n=[16,32]") from None
+            raise InputError(
+                f"--config {entry}: write KEY=VALUE, as in seed=1 or grid.n=[16,32], and name the config "
+                "before --config"
+            ) from None
         for part in reversed(key.split(".")):
             value = {part: value}
         overrides = merged(overrides, value)

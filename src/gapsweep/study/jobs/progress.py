@@ -1,6 +1,7 @@
 """A run's progress: a bar on a terminal, and plain lines in a log."""
 
 import io
+import shutil
 import sys
 import threading
 from collections.abc import Mapping
@@ -60,8 +61,10 @@ class Progress(threading.Thread):
         layout = "{desc}: {percentage:3.0f}%" + "|{bar}|" * terminal + " {elapsed}<{remaining}{postfix}"
         # In a log the bar itself is hidden, and its text is printed as lines.
         screen = sys.stderr if terminal else io.StringIO()
+        columns, rows = shutil.get_terminal_size()
+        size = {"ncols": columns, "nrows": rows} if terminal else {}
         with tqdm(
-            total=1.0, desc=self.study_name, bar_format=layout, file=screen, leave=False, smoothing=0
+            total=1.0, desc=self.study_name, bar_format=layout, file=screen, leave=False, smoothing=0, **size
         ) as bar:
             while not self.finished.wait(BAR_SECONDS if terminal else LINE_SECONDS):
                 bar.n, fits = work_done(self.watched, self.jobs)

@@ -48,6 +48,7 @@ class Run:
             manifest = [{"series": p.series, "seconds": p.seconds, "tasks": p.tasks.tolist()} for p in pieces]
             write_whole(self.manifest(job.name), json.dumps(manifest, separators=(",", ":")))
         write_whole(self.jobs_file, json.dumps([asdict(job) for job, _ in planned]))
+        write_whole(self.done("plan"), "")
 
     @classmethod
     def latest(cls, study: Study) -> "Run | None":
