@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import gapsweep
@@ -122,6 +123,7 @@ def functions(sizes: tuple[int, ...]) -> str:
 
 def measure(options: Options) -> Sections:
     keep_to_one_core()
+    import_module("gapsweep.solvers.lightning")  # or the first row would pay for it
     # (6) is (5) less a constant, and costs the same.
     games = [name for name, o in OBJECTIVES.items() if not (o.linear or name.startswith("phi6"))]
     if options.quick:

@@ -33,6 +33,8 @@ def fill(config: Path) -> Path:
             shapes = row_shapes(kind, series.setting(study, law))
             for batch in np.split(tasks, range(BATCH, len(tasks), BATCH)):
                 rows = {key: rng.random((len(batch), *shape)) / 9 for key, shape in shapes.items()}
+                for key in rows:  # Aggregation refuses a bracket that does not hold its value.
+                    rows[key] += key.endswith("upper") - key.endswith("lower")
                 save_batch(series.folder(study), "benchmark", batch, rows, seconds=1.0)
     run = Run.new(study)
     run.freeze(study, {}, 1)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 
 import pytorch_lightning as pl
 import torch
@@ -59,6 +60,7 @@ class Game(pl.LightningModule):
 def fit(cases: list[Case], rates: list[float]) -> tuple[list[Weights], float]:
     """The generators, and the CPU seconds per fit."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", ".*LeafSpec")
     games, start = list(map(Game, cases, rates)), time.process_time()
     for game in games:
         pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True).fit(game)

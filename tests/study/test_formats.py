@@ -1,4 +1,4 @@
-"""What the first release stored must open in every later one, so format_1/ is never regenerated."""
+"""What a release stored must open in every later one, so the format_ folders are never regenerated."""
 
 import gzip
 import re
@@ -40,6 +40,16 @@ def old_study(folder) -> xr.Dataset:
     with tarfile.open(STORED / "study.tar.gz") as archive:
         archive.extractall(filter="data")
     return xr.load_dataset("results/old/sweep.nc")
+
+
+def test_format_2_gives_every_stored_number_again(folder):
+    with tarfile.open(STORED.with_name("format_2") / "study.tar.gz") as archive:
+        archive.extractall(filter="data")
+    old, (study, law) = open_sweep(Path("results/old/sweep.nc")), load_study([Path("old.yaml")])
+    again = aggregate(as_stored(study), law)
+    assert old.d_nm.count() == 4
+    for name in again.data_vars:
+        xr.testing.assert_allclose(again[name].variable, old[name].variable, atol=1e-14)
 
 
 def test_its_store_gives_every_stored_number_again(old_study, capsys):
