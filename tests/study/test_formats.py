@@ -45,7 +45,7 @@ def old_study(folder) -> xr.Dataset:
 def test_format_2_gives_every_stored_number_again(folder):
     with tarfile.open(STORED.with_name("format_2") / "study.tar.gz") as archive:
         archive.extractall(filter="data")
-    old, (study, law) = open_sweep(Path("results/old/sweep.nc")), load_study([Path("old.yaml")])
+    old, (study, law) = xr.load_dataset("results/old/sweep.nc"), load_study([Path("old.yaml")])
     again = aggregate(as_stored(study), law)
     assert old.d_nm.count() == 4
     for name in again.data_vars:
