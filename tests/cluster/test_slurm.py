@@ -21,8 +21,7 @@ with open("attempts", "a") as file:
     print(job, os.getenv("SLURM_JOB_ID", "local"), os.getenv("CUDA_VISIBLE_DEVICES", "none"), file=file)
 first = Path("attempts").read_text().count(job) == 1
 if first and job == "measure-0001":
-    from gapsweep.solvers.cost import memory_mb
-    ballast = b"x" * ((memory_mb(1, 1, 256, 64) + 100) * 2**20)
+    ballast = b"x" * ((int(os.environ["SLURM_MEM_PER_NODE"]) + 100) * 2**20)
     time.sleep(600)
 if first and job == "train-0001":
     from gapsweep.study.jobs.worker import Worker

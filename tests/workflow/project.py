@@ -45,8 +45,10 @@ class Project:
         patches.mkdir(exist_ok=True)
         naming = "job = '-'.join(sys.orig_argv[5].split('-')[:2])"
         body = "".join(f"    {line}\n" for line in [naming, *code.splitlines()])
+        # Python would only print an error in this file, and the job would go on unpatched.
         (patches / "sitecustomize.py").write_text(
-            f"import sys\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n{body}"
+            f"import sys\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n  try:\n{body}"
+            "  except Exception as error:\n    sys.exit(f'the patch failed: {error!r}')\n"
         )
         self.env["PYTHONPATH"] = str(patches)
 
