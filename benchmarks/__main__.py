@@ -10,7 +10,18 @@ from benchmarks.page import rewritten
 from gapsweep.errors import reported
 from gapsweep.study.jobs.launch import KEEP_FREED_MEMORY
 
-NAMES = ("machine", "workflow", "fits", "rademacher", "search", "gpu", "features", "scale", "error_coverage")
+NAMES = (
+    "machine",
+    "workflow",
+    "fits",
+    "rademacher",
+    "search",
+    "gpu",
+    "features",
+    "scale",
+    "error_coverage",
+    "beyond",
+)
 PAGE = ROOT / "docs/performance.md"
 
 

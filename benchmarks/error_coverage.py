@@ -2,14 +2,13 @@
 
 import itertools
 import time
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from benchmarks.harness import CORES, ROOT, TIE, Options, new_processes
 from benchmarks.page import Sections, table
-from benchmarks.solving import fitted, populations_of, setting_for
+from benchmarks.solving import fitted, populations_of, setting_for, thorough
 from gapsweep.core.setting import Setting, Task
 from gapsweep.study.config.models import Grid
 from gapsweep.study.config.reading import load_config
@@ -24,7 +23,7 @@ def coverage(setting: Setting, seed: int, grid: Grid, effort: int) -> tuple[list
     for lam in grid.lam:
         n, m = int(rng.choice(grid.n)), int(rng.choice(grid.m))
         tasks, results = [Task(lam, n, m, replicate) for replicate in range(REPLICATES)], []
-        for index, variant in enumerate((setting, replace(setting, effort=effort))):
+        for index, variant in enumerate((setting, thorough(setting, effort))):
             start = time.process_time()
             results.append(fitted(variant, populations, tasks))
             seconds[index] += time.process_time() - start

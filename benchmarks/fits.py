@@ -5,7 +5,6 @@ import json
 import math
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from benchmarks.page import Sections, duration, paragraphs, ratios, table
 from benchmarks.peers import adam_jax, adam_lightning, slsqp
 from benchmarks.peers.cases import Case, Weights
 from benchmarks.plot import error_against_time
-from benchmarks.solving import fitted, populations_of, seconds_per_fit, setting_for
+from benchmarks.solving import fitted, populations_of, seconds_per_fit, setting_for, thorough
 from gapsweep.core.setting import Task
 from gapsweep.study.config.models import Config, Grid
 from gapsweep.study.config.reading import load_config
@@ -88,7 +87,7 @@ def adam_results(
 def long_solve(case: Case, grid: Grid, effort: int) -> float:
     setting, task = setting_for(V=case.V), Task(case.lam, case.n, case.m, case.replicate)
     populations = populations_of(setting, tuple(grid.lam))
-    rows = fitted(replace(setting, effort=effort), populations, [task])
+    rows = fitted(thorough(setting, effort), populations, [task])
     return case.score((rows["hidden"][0], rows["output"][0]))
 
 

@@ -160,7 +160,7 @@ def fit(
     strategy, solver = select(game), solver_for(game)
     assert isinstance(solver, MinimaxSolver)
     problem = Problem(game, lams, strategy.data.sample(data, CPU), strategy.noise.sample(noise, CPU))
-    found = Fitting(solver, 1, seed, work=POPULATION_WORK).cold(problem)
+    found = Fitting(solver, 1, seed, work=POPULATION_WORK).alone(problem)
     value, lower, upper, error = (
         part.item() for part in (found.value, found.lower, found.upper, found.error)
     )

@@ -25,8 +25,8 @@ if first and job == "measure-0001":
     time.sleep(600)
 if first and job == "train-0001":
     from gapsweep.study.jobs.worker import Worker
-    def save(self, tasks, rows, real=Worker.save, job_id=os.environ["SLURM_JOB_ID"]):
-        real(self, tasks, rows)
+    def save(self, tasks, rows, finished, real=Worker.save, job_id=os.environ["SLURM_JOB_ID"]):
+        real(self, tasks, rows, finished)
         Path("cancel-me").write_text(job_id)
         time.sleep(600)
     Worker.save = save

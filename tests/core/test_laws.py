@@ -5,8 +5,10 @@ from scipy import stats
 
 from gapsweep.core.activations import ACTIVATIONS
 from gapsweep.core.game import Game
-from gapsweep.core.laws import BetaMixture, FiniteLaw, draw_data, draw_noise
+from gapsweep.core.laws import BetaMixture, FiniteLaw, draw_data, draw_noise, ring
+from gapsweep.core.setting import Setting
 from gapsweep.core.strategy import select
+from gapsweep.solvers.problem import Problem
 
 MIXTURE = BetaMixture(np.array([0.3, 0.7]), np.array([[2.0, 0.5], [9, 4]]), np.array([[8.0, 0.5], [2, 4]]))
 
@@ -56,3 +58,17 @@ def test_a_step_s_slack_covers_the_mass_that_rounding_moves(a, b):
     x = rule.points.x[0, ::16, 0].numpy()
     levels = (16 * np.arange(len(x)) + 0.5) / rule.points.size
     assert np.abs(stats.beta(a, b).cdf(x) - levels).max() <= rule.slack
+
+
+def test_the_ring_has_eight_round_modes_and_its_rules_agree_with_its_draws():
+    law = ring()
+    x = law.draw(200_000, np.random.default_rng(0))
+    mode = np.round(np.arctan2(*(x - 0.5).T) / (np.pi / 4)).astype(int) % 8
+    assert np.bincount(mode) / len(x) == pytest.approx([1 / 8] * 8, abs=3e-3)
+    assert np.hypot(*(x - 0.5).T).mean() == pytest.approx(0.35, abs=1e-3)
+    assert np.cov(x[mode == 1].T) == pytest.approx(0.02**2 * np.eye(2), abs=1.5e-5)
+    assert (law.mean, law.sd) == pytest.approx((x.mean(), x.mean(1).std()), abs=1e-3)
+    levels = np.array([0.05, 0.2, 0.5, 0.7])
+    assert law.quantiles(levels) == pytest.approx(np.quantile(x, levels, axis=0), abs=2e-3)
+    rule = Problem.on_population(Setting(law, 2, 0, "sigmoid", 2), torch.zeros(1)).data.points
+    assert (rule.w @ rule.x[0] ** 3)[0].numpy() == pytest.approx((x**3).mean(0), abs=2e-3)

@@ -86,7 +86,7 @@ def test_no_generator_deviates_more_than_the_search_finds(activation):
     z, levels = draw_noise(1, 0, 30, 0), (np.arange(300) + 0.5) / 300
     for _ in range(3):
         hidden, output = (reference.into_ball(9 * rng.normal(size=shape), 2) for shape in ((8, 2), (1, 9)))
-        populations = {0.5: {"hidden": hidden, "output": output}}
+        populations = {0.5: {"hidden": hidden, "output": output, "value": 0.0}}
         row = {
             k: v[0]
             for k, v in kinds.GENERATOR(

@@ -41,9 +41,7 @@ def test_every_link_is_a_file_and_every_figure_has_a_caption(report):
 
 def test_curves_hold_the_datasets_numbers(dataset, report):
     frame = pd.read_csv(report.parent / "figures/gap-n-tanh.csv")
-    assert {"gap_nm", "gap_n", "solver_error", "prediction_rms", "bound eq13", "bound T1_n"} < set(
-        frame.series
-    )
+    assert {"gap_nm", "gap_n", "solver_error", "proved_law", "bound eq13", "bound T1_n"} < set(frame.series)
     for row in frame.itertuples():
         cell = dataset.sel(activation="tanh", V=row.V, lam=row.lam, n=row.n, m=64)
         if row.series.startswith("gap"):

@@ -69,7 +69,13 @@ def test_the_main_findings_are_those_of_the_linear_study_alone(mixed):
 def test_each_objective_is_drawn_with_its_own_bounds(mixed):
     linear, other = (chart(mixed, f"gap-n-sigmoid-{name}") for name in ("linear", "log"))
     shared = {"gap_nm", "gap_n", "solver_error"}
-    assert set(linear.frame.series) - shared == {"prediction_rms", "bound eq13", "bound T1_n", "bound T1_nm"}
+    assert set(linear.frame.series) - shared == {
+        "proved_law",
+        "conjectured_law",
+        "bound eq13",
+        "bound T1_n",
+        "bound T1_nm",
+    }
     assert set(other.frame.series) - shared == {"bound N1_n", "bound N1_nm"}
     drawn = other.frame[other.frame.series == "bound N1_nm"].value
     np.testing.assert_allclose(drawn, mixed.bound.sel(claim="N1_nm", objective="log").to_numpy().ravel())

@@ -5,19 +5,31 @@ from functools import cache
 import numpy as np
 import torch
 
-from gapsweep.core.batches import Batch
+from gapsweep.core.batches import stacked
 from gapsweep.core.laws import BetaMixture
 from gapsweep.core.setting import Setting, Task
 from gapsweep.solvers.minimax.attempt import search
 from gapsweep.solvers.problem import Problem
-from gapsweep.solvers.registry import solver_for
+from gapsweep.study.jobs.compute import solve
 
 BETA = BetaMixture(np.ones(1), np.full((1, 1), 2.0), np.full((1, 1), 5.0))
 
 
-def fitted(setting, populations, tasks, watch=None):
-    batch = Batch(setting, tasks, populations, watch=watch)
-    return solver_for(batch.game).fit(batch)
+def results_of(setting, populations, tasks, earlier=None, device="cpu"):
+    """Each task's result after all of its passes."""
+    found = {}
+
+    def keep(batch, rows, _):
+        found.update({task: {name: rows[name][i] for name in rows} for i, task in enumerate(batch)})
+
+    kind = "fit" if tasks[0].n else "population"
+    solve(kind, setting, populations, tasks, dict(earlier or {}), device, keep, lambda *_: None)
+    return found
+
+
+def fitted(setting, populations, tasks, device="cpu"):
+    found = results_of(setting, populations, tasks, device=device)
+    return stacked([found[task] for task in tasks])
 
 
 def populations_of(setting, lams):

@@ -9,7 +9,7 @@ from torch.nn import functional
 from gapsweep.core.batches import Batch
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
 from gapsweep.core.setting import Alternation, Setting, Task
-from gapsweep.core.tuning import BATCH_NUMBERS
+from gapsweep.core.tuning.options import BATCH_NUMBERS
 from gapsweep.definitions import Codes
 from gapsweep.solvers.adam import Adam
 from gapsweep.solvers.alternating import Alternating

@@ -70,7 +70,7 @@ class Solver:
         self.solved = []
         self.tamper = lambda kind, tasks, rows: None
 
-    def __call__(self, kind, setting, populations, tasks, device, on_batch, watch):
+    def __call__(self, kind, setting, populations, tasks, earlier, device, on_batch, watch):
         for start in range(0, len(tasks), BATCH):
             batch = tasks[start : start + BATCH]
             rows = {key: values.copy() for key, values in rows_of(kind, setting, batch).items()}
@@ -79,7 +79,7 @@ class Solver:
                 (kind, setting.activation, setting.V, setting.width, setting.objective, *task)
                 for task in batch
             ]
-            on_batch(batch, rows)
+            on_batch(batch, rows, np.ones(len(batch), bool))
 
     def take(self, kind=None):
         """What was solved since the last call."""

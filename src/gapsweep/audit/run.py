@@ -99,6 +99,14 @@ def cell_variables(scope: Scope) -> dict[str, xr.Variable]:
         ),
         "prediction_rms": (over_n, rms, "rms of gaps (10) and (11) predicted by [L6] or [L9]"),
     }
+    if "predicted_rms_n" in grid.dataset:
+        known = np.isfinite(grid["predicted_rms_n"]).any(grid.dims.index("n"), keepdims=True)
+        status = np.select([~known, law == "L6"], ["", "proved"], "conjecture").astype(object)
+        described["predicted_status"] = (
+            grid.population_dims,
+            status,
+            "whether [L10] is proved or a conjecture",
+        )
     return {
         name: variable(dims, grid.spread(values, dims).copy(), long_name)
         for name, (dims, values, long_name) in described.items()

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +14,10 @@ from gapsweep.core.setting import Populations, Rows, Setting, Task
 
 GPU_BATCHES = 32
 """A GPU's batch is this many times a CPU's."""
+
+
+def stacked(rows: Sequence[Mapping[str, np.ndarray]]) -> Rows:
+    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,17 @@ class Batch:
     populations: Populations = field(default_factory=dict)
     device: str = "cpu"
     watch: Watch | None = None
+    earlier: Rows = field(default_factory=dict)
+    """The tasks' stored results, if this pass carries them on."""
 
     @property
     def game(self) -> Game:
         return Game.of(self.setting)
 
-    def of_populations(self, name: str) -> np.ndarray:
-        """A result of the population's fit, for each task's λ."""
-        return np.stack([self.populations[task.lam][name] for task in self.tasks])
+    @property
+    def population_rows(self) -> Rows:
+        """The population's results, for each task's λ."""
+        return stacked([self.populations[task.lam] for task in self.tasks]) if self.populations else {}
 
 
 class Computation(ABC):
@@ -55,6 +62,14 @@ class Computation(ABC):
     @abstractmethod
     def share(self, setting: Setting, task: Task) -> float:
         """How much of a CPU's batch the task fills."""
+
+    def wants_more(self, setting: Setting, tasks: np.ndarray, rows: Rows, populations: Rows) -> np.ndarray:
+        """Which of these results should get another pass. Each argument has a row for each task."""
+        return np.zeros(len(tasks), bool)
+
+    def stage(self, row: Mapping[str, np.ndarray], population: Mapping[str, np.ndarray]) -> float:
+        """Only results that agree in this share their next pass."""
+        return 0
 
     def group(self, setting: Setting, task: Task) -> tuple:
         """Only tasks that agree in this share a batch."""

@@ -7,6 +7,7 @@ from scipy import special
 
 DATA_STREAM, NOISE_STREAM, DATA_SIGN_STREAM, NOISE_SIGN_STREAM = range(4)
 RESOLUTION = 2.0**-40
+RING_MODES, RING_RADIUS, RING_SD = 8, 0.35, 0.02
 
 
 def snap(values: np.ndarray) -> np.ndarray:
@@ -55,6 +56,49 @@ class BetaMixture:
             1,
         )
 
+    def component_quantiles(self, levels: np.ndarray) -> list[np.ndarray]:
+        """The same for each component alone."""
+        return [
+            BetaMixture(np.ones(1), a[None], b[None]).quantiles(levels)
+            for a, b in zip(self.a, self.b, strict=True)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianMixture:
+    """Round Gaussians far enough inside the cube that none of their mass is cut: `centres` are (C, d)."""
+
+    weights: np.ndarray
+    centres: np.ndarray
+    spread: np.ndarray
+    share_merged = 0.0
+
+    @property
+    def dim(self) -> int:
+        return self.centres.shape[1]
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.centres.mean(1))
+
+    @property
+    def sd(self) -> float:
+        return float(
+            np.sqrt(self.spread**2 / self.dim + self.weights @ (self.centres.mean(1) - self.mean) ** 2)
+        )
+
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        component = rng.choice(len(self.weights), size, p=self.weights)
+        return snap(rng.normal(self.centres[component], self.spread).clip(0, 1))
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        knots = np.linspace(0, 1, 2**14 + 1)
+        below = special.ndtr((knots - self.centres.T[..., None]) / self.spread)
+        return np.stack([np.interp(levels, self.weights @ each, knots) for each in below], 1)
+
+    def component_quantiles(self, levels: np.ndarray) -> list[np.ndarray]:
+        return [centre + self.spread * special.ndtri(levels)[:, None] for centre in self.centres]
+
 
 @dataclass(frozen=True, eq=False)
 class FiniteLaw:
@@ -84,7 +128,8 @@ class FiniteLaw:
         return np.quantile(self.points, levels, axis=0, method="inverted_cdf")
 
 
-Law = BetaMixture | FiniteLaw
+Mixture = BetaMixture | GaussianMixture
+Law = Mixture | FiniteLaw
 
 
 def mixture_quantiles(weights: np.ndarray, a: np.ndarray, b: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -97,6 +142,13 @@ def mixture_quantiles(weights: np.ndarray, a: np.ndarray, b: np.ndarray, levels:
 
 def uniform(dim: int) -> BetaMixture:
     return BetaMixture(np.ones(1), np.ones((1, dim)), np.ones((1, dim)))
+
+
+def ring() -> GaussianMixture:
+    angles = 2 * np.pi * np.arange(RING_MODES) / RING_MODES
+    # Rounded so that the law's hash does not depend on a machine's sine.
+    centres = (0.5 + RING_RADIUS * np.stack([np.cos(angles), np.sin(angles)], 1)).round(9)
+    return GaussianMixture(np.full(RING_MODES, 1 / RING_MODES), centres, np.array(RING_SD))
 
 
 def stream(seed: int, role: int, size: int, replicate: int) -> np.random.Generator:

@@ -13,7 +13,7 @@ from gapsweep.definitions import Codes
 if TYPE_CHECKING:
     from gapsweep.core.laws import Law
 
-NUMERICS_VERSION = 2
+NUMERICS_VERSION = 3
 """Part of every stored result's key. Raise it with any change that moves a stored number."""
 LARGEST_V = 64
 LARGEST_WIDTH = 64
@@ -44,7 +44,9 @@ class Setting:
     V: float
     width: int = 8
     effort: int = 1
-    """Multiplies the solver's work."""
+    """Multiplies the most work that a fit may get."""
+    precision: float = 0.1
+    """A fit stops once its gap's error is this share of the gap's size."""
     objective: str = "linear"
     codes: Codes = NO_CODES
     alternation: Alternation = Alternation()

@@ -25,7 +25,8 @@ from gapsweep.core.quadrature.noise import (
 )
 from gapsweep.core.search.neurons import NeuronSearch
 from gapsweep.core.search.select import search_for
-from gapsweep.core.tuning import Tuning, tuning_for
+from gapsweep.core.tuning.options import Tuning
+from gapsweep.core.tuning.regimes import tuning_for
 
 
 @dataclass(frozen=True)

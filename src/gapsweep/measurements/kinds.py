@@ -6,7 +6,7 @@ from importlib import import_module
 from gapsweep.core.batches import Batch, Computation
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Rows, Setting, Task
-from gapsweep.core.tuning import tuning_for
+from gapsweep.core.tuning.regimes import tuning_for
 
 BATCH_NUMBERS, TASK_NUMBERS = 2**17, 1024
 """A batch's samples stay in a CPU's cache, and each task counts for some numbers besides its sample."""

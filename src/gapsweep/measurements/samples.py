@@ -109,7 +109,7 @@ def measure_generator(batch: Batch) -> Columns:
     lam = torch.tensor([task.lam for task in batch.tasks], dtype=torch.float64, device=device)
     noise = Quadrature.stack([Quadrature(as_points(z, device)) for z in noise_samples(batch)])
     best = Network(
-        *(torch.tensor(batch.of_populations(name), device=device) for name in ("hidden", "output"))
+        *(torch.tensor(batch.population_rows[name], device=device) for name in ("hidden", "output"))
     )
     sampled = Quadrature(strategy.data.ordered(strategy.noise.generated(best, noise).points))
     exact = strategy.noise.generated(best, None, fine=False)
@@ -129,4 +129,5 @@ def measure_generator(batch: Batch) -> Columns:
         "deviation_g": shift,
         "deviation_g_lower": shift - exact.shift,
         "deviation_g_upper": shift + exact.shift,
+        "generator_value": lam.new_tensor(batch.population_rows["value"]),  # tells which generator it was
     }

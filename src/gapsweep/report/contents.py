@@ -20,7 +20,7 @@ from gapsweep.report.figures import (
     maps,
     slack,
 )
-from gapsweep.report.tables import comparisons, results
+from gapsweep.report.tables import comparisons, results, unresolved
 from gapsweep.report.tables.table import Table
 
 FIGURE_LIMIT = 60
@@ -84,6 +84,7 @@ def result_tables(study: Results) -> Iterator[tuple[str, Model | None, Table | N
         yield "convergence", model, results.rate_table(study, model, "n")
         yield "convergence", model, results.rate_table(study, model, "m")
         yield "convergence", model, results.gap_table(study, model)
+        yield "solver", model, unresolved.unresolved_table(study, model)
         yield "training", model, comparisons.training_table(study, model)
     yield "objectives", None, comparisons.objective_table(study)
     yield "effects", None, results.collapse_table(study)

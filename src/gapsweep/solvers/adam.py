@@ -3,7 +3,8 @@
 from gapsweep.core.batches import Batch
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Rows, Setting, Task
-from gapsweep.core.tuning import BATCH_NUMBERS, tuning_for
+from gapsweep.core.tuning.options import BATCH_NUMBERS
+from gapsweep.core.tuning.regimes import tuning_for
 from gapsweep.solvers.interface import Solver
 
 

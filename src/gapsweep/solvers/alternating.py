@@ -16,7 +16,7 @@ from gapsweep.core.laws import draw_data, draw_noise
 from gapsweep.core.networks import Network, project_l1, shrink_l1
 from gapsweep.core.search.smoothing import smoothing
 from gapsweep.core.setting import Rows, Setting, Task
-from gapsweep.solvers.fitting import RESCORE_WORK, generator_rows
+from gapsweep.solvers.gaps.passes import RESCORE_WORK, generator_rows
 from gapsweep.solvers.gauss_newton import GaussNewton
 from gapsweep.solvers.lightning import Resumable, run_trainer
 from gapsweep.solvers.problem import Problem

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Setting, Task
-from gapsweep.core.tuning import tuning_for
+from gapsweep.core.tuning.regimes import tuning_for
 from gapsweep.solvers.interface import MinimaxSolver
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from gapsweep.core.networks import Network
     from gapsweep.solvers.problem import Attempt, Problem
     from gapsweep.solvers.rounds import Driver
@@ -29,6 +31,25 @@ class GaussNewton(MinimaxSolver):
         from gapsweep.solvers.minimax.attempt import attempt
 
         return attempt(problem, starts, effort, seed, drive)
+
+    def resume(self, problem: Problem, starts: Network, effort: float, seed: int, drive: Driver) -> Attempt:
+        from gapsweep.solvers.minimax.attempt import resume
+
+        return resume(problem, starts, effort, seed, drive)
+
+    def multipliers(self, problem: Problem, generator: Network, seed: int) -> tuple[Tensor, Tensor] | None:
+        from gapsweep.solvers.minimax.attempt import multipliers
+
+        game = problem.game
+        return (
+            multipliers(problem, generator, seed)
+            if game.objective.linear and STEP not in (game.s1, game.s2)
+            else None
+        )
+
+    def budget(self, setting: Setting, population: bool) -> int:
+        tuning = tuning_for(Game.of(setting))
+        return setting.effort * (tuning.population_allowance if population else tuning.allowance)
 
     def reconsider(self, problem: Problem, found: Attempt) -> Attempt:
         from gapsweep.solvers.minimax.attempt import rerank

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from gapsweep.core.batches import Batch, Computation
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Rows, Setting, Task
-from gapsweep.core.tuning import BATCH_NUMBERS, tuning_for
+from gapsweep.core.tuning.options import BATCH_NUMBERS
+from gapsweep.core.tuning.regimes import tuning_for
+from gapsweep.solvers.gaps import precision
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from gapsweep.core.networks import Network
     from gapsweep.solvers.problem import Attempt, Problem
     from gapsweep.solvers.rounds import Driver
@@ -43,12 +50,34 @@ class MinimaxSolver(Solver):
     ) -> Attempt:
         """`starts` (B, S) are generators to start from. `drive` runs a `Search` to its end."""
 
+    def resume(self, problem: Problem, starts: Network, effort: float, seed: int, drive: Driver) -> Attempt:
+        """A later pass, in which each search carries on from its own generator and ends no worse."""
+        return self.attempt(problem, starts, effort, seed, drive).no_worse_than(starts, problem)
+
+    def multipliers(self, problem: Problem, generator: Network, seed: int) -> tuple[Tensor, Tensor] | None:
+        """The saddle point's discriminator, as neurons (B, J, d+1) and weights (B, J), if it has one."""
+        return None
+
+    def budget(self, setting: Setting, population: bool) -> int:
+        """The most work that a fit may get, where its first pass counts as 1."""
+        return setting.effort
+
+    def wants_more(self, setting: Setting, tasks: np.ndarray, rows: Rows, populations: Rows) -> np.ndarray:
+        budget = self.budget(setting, population=not populations)
+        if not populations:
+            target = precision.population_target(rows, setting.effort, setting.precision)
+            return precision.population_wants_more(rows, budget, target)
+        return precision.fit_wants_more(tasks, rows, populations, budget, setting.precision)
+
+    def stage(self, row: Mapping[str, np.ndarray], population: Mapping[str, np.ndarray]) -> float:
+        return float(precision.spent(dict(row), dict(population)) if population else row["work"])
+
     def reconsider(self, problem: Problem, found: Attempt) -> Attempt:
         """A last look at the generators that will be stored, on the exact problem."""
         return found
 
     def fit(self, batch: Batch) -> Rows:
-        from gapsweep.solvers.fitting import fit_populations, fit_samples
+        from gapsweep.solvers.gaps.passes import fit_populations, fit_samples
 
         return (fit_samples if batch.tasks[0].n else fit_populations)(self, batch)
 

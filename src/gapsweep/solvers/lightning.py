@@ -80,14 +80,11 @@ class Rounds(Resumable):
             return
         self.search.state = self.rounds[self.done](self.search.state)
         self.done += 1
-        best = self.search.attempt()
-        self.hidden.copy_(best.generators.hidden[:, 0])
-        self.output.copy_(best.generators.output[:, 0])
-        metrics = {
-            "value": best.values[:, 0].mean(),
-            "error": best.error.mean(),
-            "largest_error": best.error.max(),
-        }
+        found = self.search.attempt()
+        best, error = found.best, found.error
+        self.hidden.copy_(best.hidden)
+        self.output.copy_(best.output)
+        metrics = {"value": found.values.amin(1).mean(), "error": error.mean(), "largest_error": error.max()}
         for logger in self.loggers:
             logger.log_metrics({name: value.item() for name, value in metrics.items()}, self.done)
 

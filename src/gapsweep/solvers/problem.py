@@ -11,14 +11,14 @@ from torch import Tensor
 from gapsweep.core.game import Game
 from gapsweep.core.games.inner import Care
 from gapsweep.core.games.score import Score
-from gapsweep.core.laws import draw_data, draw_noise
+from gapsweep.core.laws import Law, draw_data, draw_noise
 from gapsweep.core.networks import Network
 from gapsweep.core.points import chunks
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Setting, Task
 from gapsweep.core.strategy import Strategy, select
-from gapsweep.core.tuning import ERROR
+from gapsweep.core.tuning.options import ERROR
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,14 @@ class Problem:
         game = Game.of(setting)
         return Problem(game, lam, select(game).data.population(setting.law, lam.device, seed), None)
 
+    def rough(self, law: Law) -> Problem:
+        """The population's problem on fewer points, where that saves much."""
+        strategy, device = self.strategy, self.lam.device
+        if not (size := strategy.tuning.rough_points):
+            return self
+        data = strategy.data.population(law, device, size=size)
+        return replace(self, data=data, noise=Quadrature(strategy.noise.even(device, size)))
+
     def __len__(self) -> int:
         return len(self.lam)
 
@@ -79,6 +87,11 @@ class Problem:
             parts.append(strategy.inner.score(part.lam, part.data, noise, generator[rows], care))
         return Score.cat(parts)
 
+    def values(self, generators: Network, hints: Tensor | None, thorough: bool = True) -> Tensor:
+        """The true objective (B, S) of several generators for each problem, with no proof of it."""
+        scores = (self.score(generators[:, s], hints, thorough, 0) for s in range(generators.hidden.shape[1]))
+        return torch.stack([score.value(self.lam) for score in scores], 1)
+
     def as_searched(self) -> Problem:
         """At λ = 0 a reward plays no part."""
         game = self.game
@@ -94,17 +107,54 @@ class Attempt:
     """What a search over generators found, before its best is scored on the raw points."""
 
     generators: Network
-    """(B, S): the best of each independent search, the best first."""
+    """(B, S): the best of each independent search. Search s began from start s."""
     values: Tensor
     """(B, S): their objective, as the search saw it."""
-    error: Tensor
-    """(B,): an estimate of how far the first of `values` is above the minimum."""
+    unfinished: Tensor
+    """(B,): an estimate of how far the least of `values` is above its own local minimum."""
     lower: Tensor
     """(B,): proved, and −∞ where nothing is."""
     critics: Tensor | None = None
     """(B, J, d+1): neurons that tell the best generator from the data."""
 
+    @property
+    def best(self) -> Network:
+        return self.generators[
+            torch.arange(len(self.values), device=self.values.device), self.values.argmin(1)
+        ]
 
-def disagreement(values: Tensor) -> Tensor:
-    """How far the best of independent searches' sorted values (B, S) may be above the minimum."""
-    return ERROR.second_best * (values[:, 1] - values[:, 0]) + ERROR.worst * (values[:, -1] - values[:, 0])
+    @property
+    def error(self) -> Tensor:
+        """How far the least of `values` may be above the minimum, with the searches' disagreement."""
+        behind = self.values.sort(1).values - self.values.amin(1, keepdim=True)
+        return ERROR.second_best * behind[:, :2].sum(1) + ERROR.worst * behind[:, -1] + self.unfinished
+
+    def no_worse_than(self, starts: Network, problem: Problem) -> Attempt:
+        """Each search keeps its start unless it did better, by the true objective of both.
+
+        A pass doubles the work, so about as much is left to gain as it gained.
+        """
+        before, after = (problem.values(generators, self.critics) for generators in (starts, self.generators))
+        return replace(
+            self,
+            generators=self.generators.where(after < before, starts),
+            values=after.minimum(before),
+            unfinished=self.unfinished.maximum(before.amin(1) - after.amin(1)),
+        )
+
+    def updated(self, rows: Tensor, other: Attempt) -> Attempt:
+        """With `other` in place of some rows. The fewer critics are repeated to match the more."""
+        assert self.critics is not None
+        assert other.critics is not None
+        count = torch.arange(max(self.critics.shape[1], other.critics.shape[1]), device=rows.device)
+        critics, new = (part[:, count % part.shape[1]] for part in (self.critics, other.critics))
+        return Attempt(
+            Network(
+                self.generators.hidden.index_copy(0, rows, other.generators.hidden),
+                self.generators.output.index_copy(0, rows, other.generators.output),
+            ),
+            self.values.index_copy(0, rows, other.values),
+            self.unfinished.index_copy(0, rows, other.unfinished),
+            self.lower,
+            critics.index_copy(0, rows, new),
+        )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Setting, Task
-from gapsweep.core.tuning import Cost
+from gapsweep.core.tuning.options import Cost
 from gapsweep.solvers.interface import MinimaxSolver
 
 if TYPE_CHECKING:

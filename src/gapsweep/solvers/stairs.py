@@ -20,8 +20,8 @@ from torch import Tensor
 from gapsweep.core.networks import Network, onto_sphere
 from gapsweep.core.points import prefix_sums
 from gapsweep.core.search.steps import TIE
-from gapsweep.core.tuning import SEARCHES
-from gapsweep.solvers.problem import Attempt, Problem, disagreement
+from gapsweep.core.tuning.options import SEARCHES
+from gapsweep.solvers.problem import Attempt, Problem
 from gapsweep.solvers.rounds import Search
 
 EPS = 1e-12
@@ -246,9 +246,10 @@ class StairSearch(Search[Chains | None]):
     def attempt(self) -> Attempt:
         assert self.state is not None
         chains = self.state.leaders(SEARCHES)
-        alone = chains.value.shape[1] == 1
-        error = chains.value[:, 0] - self.lower if alone else disagreement(chains.value)
-        return Attempt(self.stairs.generator(chains, self.problem.game.k), chains.value, error, self.lower)
+        unfinished = (chains.value[:, 0] - self.lower) * (chains.value.shape[1] == 1)
+        return Attempt(
+            self.stairs.generator(chains, self.problem.game.k), chains.value, unfinished, self.lower
+        )
 
 
 torch.serialization.add_safe_globals([Chains])

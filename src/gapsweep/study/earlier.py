@@ -19,7 +19,7 @@ def difference(stored: Mapping[str, Any], study: Study) -> str:
     if stored.get("numerics_version") != study.numerics_version:
         return "The numerics changed"
     if stored.get("store_key") != study.basis:
-        return "The data, seed, noise or effort changed"
+        return "The data, seed or noise changed"
     if not json.loads(stored["plugins"]).items() <= study.plugins.fingerprints.items():
         return "A plugin changed"
     before, now = type(study.config).model_validate_json(stored["config"]), study.config

@@ -26,6 +26,8 @@ from gapsweep.study.store.population import remembered_table
 
 RESULTS, REPORTS = Path("results"), Path("reports")
 VALUES_PER_VERDICT = 19
+REFINING_SINCE = 3
+"""Earlier numerics kept the results of each effort apart."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,8 @@ class Study:
         """Names all that every result depends on. A result's other settings name its place beneath this."""
         config = self.config
         inputs = [self.noise_dim, *asdict(self.codes).values()]
-        return digest(
-            json.dumps([self.data.hash, config.seed, *inputs, config.effort, self.numerics_version])
-        )
+        effort = [config.effort] * (self.numerics_version < REFINING_SINCE)
+        return digest(json.dumps([self.data.hash, config.seed, *inputs, *effort, self.numerics_version]))
 
     @property
     def folder(self) -> Path:
@@ -92,7 +93,7 @@ class Study:
         verdicts = grid.cells * VALUES_PER_VERDICT * (len(CLAIMS) + len(self.config.bounds))
         sweeps = self.informative * (1 + self.codes.guessed) * max(5, self.codes.categorical)
         shown = grid.populations * d * (200 + self.samples_shown * (1 + sweeps))
-        return self.config.fits * (weights + 16) + shown + verdicts
+        return self.config.fits * (weights + 17) + shown + verdicts
 
     def as_json(self) -> str:
         """The same for a table that was only saved another way."""

@@ -2,16 +2,26 @@
 
 import shutil
 
+import numpy as np
+
 from gapsweep.study.data.columns import listed
 from gapsweep.study.jobs.lock import is_running
 from gapsweep.study.jobs.planner import plan
 from gapsweep.study.jobs.progress import duration, stage, work_done
 from gapsweep.study.jobs.runs import Run
+from gapsweep.study.store.standing import Limit, Standing
 from gapsweep.study.store.survey import Survey, survey
-from gapsweep.study.store.work import KINDS
-from gapsweep.study.study import Study, as_stored
+from gapsweep.study.store.work import KINDS, series_of
+from gapsweep.study.study import REFINING_SINCE, Study, as_stored
 
-FAILURES_SHOWN = 30
+FAILURES_SHOWN, CELLS_SHOWN = 30, 20
+REMEDIES = {
+    Limit.TINY: "the gap is under 1e-05, which no setting resolves",
+    Limit.QUADRATURE: "limited by quadrature; only a smaller n or m would be resolved",
+    Limit.PRECISION: "the fits stopped at their precision; halve it ({cost})",
+    Limit.POPULATION: "limited by the population's fit; try effort: {effort:.0f} ({cost})",
+    Limit.FITS: "limited by the fits; try effort: {effort:.0f} ({cost})",
+}
 
 
 def size(count: float) -> str:
@@ -47,27 +57,50 @@ def stored_lines(stored: Survey) -> list[str]:
 def check_lines(study: Study, workers: int) -> list[str]:
     stored = survey(study)
     jobs = [job for job, _ in plan(study, stored.missing, workers)]
-    done, wanted = stored.count("fit", "alternating")
+    (done, wanted), to_do = stored.count("fit", "alternating"), stored.to_do("fit", "alternating")
+    more = f", and up to {to_do - wanted + done} get more work" * (to_do > wanted - done)
     seconds = [job.total_seconds for job in jobs] or [0.0]
     wall = max(sum(seconds) / workers, *seconds)
     job_memory = f"up to {size(1e6 * max(job.memory_mb for job in jobs))} a job, and " if jobs else ""
     sweep_bytes = 8 * study.stored_values
-    # The store and sweep.nc each hold every number, and the report takes a few megabytes.
+    # The store also keeps each search's weights, and the report takes a few megabytes.
     return [
         f"{study.config.name}: the config is valid.",
         *data_lines(study),
-        f"Fits: {wanted}, of which {wanted - done} are still to train",
+        f"Fits: {wanted}, of which {wanted - done} are still to train{more}",
         *stored_lines(stored),
         f"Jobs: {len(jobs)}",
         f"Time: about {duration(sum(seconds))} of CPU, or {duration(wall)} with {workers} at once",
         f"Memory: {job_memory}{size(5e8 + 2 * sweep_bytes)} to aggregate",
-        f"Disk: about {size(2.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
+        f"Disk: about {size(4.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
     ]
 
 
 def known_failures(study: Study) -> list[str]:
     latest = Run.latest(study)
     return latest.failures() if latest and latest.study.basis == study.basis else []
+
+
+def unresolved_lines(study: Study) -> list[str]:
+    """Each cell that the solver's error still hides, with what limits it. m = ∞ is gap (11)."""
+    lines, cells = [], 0
+    for series in series_of(study.config, "fit") if study.numerics_version >= REFINING_SINCE else ():
+        standing = Standing.stored(study, series)[0]
+        cells += int(np.isfinite(standing.rms).sum())
+        effort, seconds = standing.remedy()
+        for index in zip(*np.nonzero(standing.limits != Limit.NONE), strict=True):
+            lam, n, m, _ = (axis[at] for axis, at in zip(standing.grid.axes, index, strict=True))
+            cost = f"about {duration(np.nan_to_num(seconds[index]))} of CPU"
+            remedy = REMEDIES[standing.limits[index]].format(effort=effort[index], cost=cost)
+            place = series.describe(lam=lam, n=n, m=m or np.inf).partition(" at ")[2]
+            lines.append((np.nan_to_num(seconds[index], nan=np.inf), f"  {place}: {remedy}"))
+    if not lines:
+        return [f"Every gap is resolved, in {cells} cells."] * (cells > 0)
+    rest = [f"  … and {len(lines) - CELLS_SHOWN} more; the report lists them all."] * (
+        len(lines) > CELLS_SHOWN
+    )
+    shown = [line for _, line in sorted(lines, key=lambda pair: pair[0])[:CELLS_SHOWN]]
+    return [f"Unresolved: {len(lines)} of {cells} cells, where m=inf stands for gap (11)", *shown, *rest]
 
 
 def status_lines(study: Study) -> list[str]:
@@ -91,4 +124,10 @@ def status_lines(study: Study) -> list[str]:
     if len(failures) > FAILURES_SHOWN:
         failures[FAILURES_SHOWN:] = [f"… and {len(failures) - FAILURES_SHOWN} more failures."]
     logs = [f"Logs: {latest.folder / 'logs'}"] if latest and not stored.complete else []
-    return [f"{study.config.name}: {state}", *stored_lines(stored), *failures, *logs]
+    return [
+        f"{study.config.name}: {state}",
+        *stored_lines(stored),
+        *unresolved_lines(study),
+        *failures,
+        *logs,
+    ]

@@ -6,7 +6,7 @@ from gapsweep.core.laws import uniform
 from gapsweep.core.networks import project_l1, shrink_l1
 from gapsweep.core.search.ascent import ascend
 from gapsweep.core.setting import Setting, Task
-from gapsweep.core.tuning import Damping
+from gapsweep.core.tuning.options import Damping
 from gapsweep.solvers.minimax.budgets import Budgets, Step
 from gapsweep.solvers.minimax.descent import Descent, Pass, Slopes
 from gapsweep.solvers.minimax.linear import LinearModel

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapsweep.study.jobs.planner import plan
+from gapsweep.study.store.survey import survey
 from gapsweep.study.store.work import KINDS, TaskGrid, series_of
 from tests.study.stand_in import small
 
@@ -88,3 +89,11 @@ def test_no_ordinary_task_waits_behind_a_huge_sample():
     for _, pieces in plan(study, wanted(study), workers=1):
         huge = np.concatenate([piece.tasks[:, 1] for piece in pieces]) > 10
         assert huge.tolist() == sorted(huge)
+
+
+def test_long_population_fits_get_jobs_of_their_own_and_the_fits_wait_for_all():
+    study = small(data={"distribution": "beta", "dim": 8}, lam=[0, 0.1, 0.5])[0]
+    jobs = [job for job, _ in plan(study, survey(study).missing, 16)]
+    populations = [job.name for job in jobs if job.rule == "population"]
+    assert len(populations) == 3
+    assert all(job.needs == populations for job in jobs if job.rule == "train")

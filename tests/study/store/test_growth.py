@@ -69,7 +69,7 @@ def test_growing_an_axis_trains_only_the_new_fits(solver, change):
         {"width": [8], "objective": ["linear"], "noise_dim": 1},
         {"delta": 0.1, "constants": {"C": 1}, "bounds": {"mine": {"target": "gap_n", "formula": "V"}}},
         {"objective": " Linear ", "codes": {"sd": 0.25}, "trainer": "accurate", "alternating": {"steps": 5}},
-        {"device": "auto", "job_minutes": 1},
+        {"device": "auto", "job_minutes": 1, "effort": 3},
         {"data": {"distribution": "mixture", "components": [{"weight": 3, "a": 2, "b": [5]}]}},
     ],
 )
@@ -80,7 +80,7 @@ def test_these_edits_compute_nothing(solver, change):
     assert solver.take() == []
 
 
-@pytest.mark.parametrize("change", ["seed", "effort", "noise_dim", "file", "numerics"])
+@pytest.mark.parametrize("change", ["seed", "noise_dim", "file", "numerics"])
 def test_a_new_basis_retrains_everything_and_destroys_nothing(solver, folder, monkeypatch, change):
     table = folder / "table.csv"
     table.write_text("x\n1\n2\n4\n")

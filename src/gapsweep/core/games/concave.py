@@ -16,7 +16,7 @@ from gapsweep.core.points import pick
 from gapsweep.core.search.ascent import peaks, polish
 from gapsweep.core.search.dictionary import Dictionary, discriminating
 from gapsweep.core.search.neurons import NeuronSearch
-from gapsweep.core.tuning import ResponseTuning
+from gapsweep.core.tuning.options import ResponseTuning
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from gapsweep.core.points import Points
 from gapsweep.core.proofs.crossing import upper_limit
 from gapsweep.core.quadrature.compression import INTERPOLATION_ERROR
 from gapsweep.core.search.neurons import NeuronSearch
-from gapsweep.core.tuning import ResponseTuning
+from gapsweep.core.tuning.options import ResponseTuning
 
 TOLERANCE = 1e-7
 

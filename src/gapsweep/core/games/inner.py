@@ -25,7 +25,7 @@ from gapsweep.core.quadrature.data import DataRules
 from gapsweep.core.quadrature.noise import NoiseRules
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.neurons import STUDY_WORK, NeuronSearch
-from gapsweep.core.tuning import ResponseTuning
+from gapsweep.core.tuning.options import ResponseTuning
 
 
 @dataclass(frozen=True)

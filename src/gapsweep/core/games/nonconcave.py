@@ -13,7 +13,7 @@ from gapsweep.core.search.ascent import ascend, peaks
 from gapsweep.core.search.dictionary import covering, discriminating
 from gapsweep.core.search.neurons import NeuronSearch
 from gapsweep.core.search.smoothing import smoothing
-from gapsweep.core.tuning import ResponseTuning
+from gapsweep.core.tuning.options import ResponseTuning
 
 FORMS = 3
 MOST_MIXTURES, MIXTURE_POINTS = 1024, 2**16

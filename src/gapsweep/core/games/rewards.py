@@ -15,7 +15,7 @@ from gapsweep.core.quadrature.compression import centroids, noise_cells
 from gapsweep.core.quadrature.noise import NoiseRules
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.neurons import NeuronSearch
-from gapsweep.core.tuning import ResponseTuning
+from gapsweep.core.tuning.options import ResponseTuning
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import torch
 
 from gapsweep.core.aligned import whole_lanes
 from gapsweep.core.game import Game
-from gapsweep.core.laws import BetaMixture, FiniteLaw, Law, snap
+from gapsweep.core.laws import FiniteLaw, Law, Mixture, snap
 from gapsweep.core.points import Points
 from gapsweep.core.quadrature.compression import binned, centroids, chebyshev, clustered, interpolation_size
 from gapsweep.core.quadrature.rules import (
@@ -43,20 +43,19 @@ class DataRules:
         """From (n, d)."""
         return Quadrature(as_points(x, device))
 
-    def population(self, law: Law, device: torch.device, seed: int = 0) -> Quadrature:
-        """`seed` picks the Sobol net."""
-        return cached_population(self, law, device, seed)
+    def population(
+        self, law: Law, device: torch.device, seed: int = 0, size: int = SOBOL_POINTS
+    ) -> Quadrature:
+        """`seed` picks the Sobol net, and `size` its points."""
+        return cached_population(self, law, device, seed, size)
 
-    def continuous(self, law: BetaMixture, device: torch.device, seed: int) -> Quadrature:
+    def continuous(self, law: Mixture, device: torch.device, seed: int, size: int) -> Quadrature:
         levels = sobol(law.dim, seed)
-        count = SOBOL_POINTS >> min(3, (len(law.weights) - 1).bit_length())
+        count = size >> min(3, (len(law.weights) - 1).bit_length())
         grid = (np.arange(count) + 0.5) / count
         # Every coordinate of a Sobol net takes each of `count` levels once, so one table of quantiles serves.
         rank = (levels[:count] * count).astype(int)
-        parts = [
-            np.take_along_axis(BetaMixture(np.ones(1), a[None], b[None]).quantiles(grid), rank, 0)
-            for a, b in zip(law.a, law.b, strict=True)
-        ]
+        parts = [np.take_along_axis(table, rank, 0) for table in law.component_quantiles(grid)]
         weights = torch.tensor(np.repeat(law.weights / count, count), device=device)[None]
         points = Points(as_points(np.concatenate(parts), device).x, weights)
         return Quadrature(points, shift_slack(self.game, mesh(levels[:count])), 1 / count)
@@ -82,11 +81,11 @@ class DataRules:
 
 
 @lru_cache(maxsize=4)
-def cached_population(rules: DataRules, law: Law, device: torch.device, seed: int) -> Quadrature:
+def cached_population(rules: DataRules, law: Law, device: torch.device, seed: int, size: int) -> Quadrature:
     return (
         rules.sample(law.points, device)
         if isinstance(law, FiniteLaw)
-        else rules.continuous(law, device, seed)
+        else rules.continuous(law, device, seed, size)
     )
 
 
@@ -108,7 +107,7 @@ class LineData(DataRules):
     def sample(self, x: np.ndarray, device: torch.device) -> Quadrature:
         return Quadrature(as_points(np.sort(x, axis=0), device))
 
-    def continuous(self, law: BetaMixture, device: torch.device, seed: int) -> Quadrature:
+    def continuous(self, law: Mixture, device: torch.device, seed: int, size: int) -> Quadrature:
         fine, cells, game = fine_quantiles(law, device), self.cells, self.game
         cell = (fine.x[..., 0] * cells).long() + torch.arange(QUANTILES, device=device) * cells // QUANTILES
         slack = self.centroid_slack + game.V**2 * game.s1.lipschitz / QUANTILES
@@ -155,7 +154,7 @@ class SmoothLineData(LineData):
 
 
 class StepLineData(LineData):
-    def continuous(self, law: BetaMixture, device: torch.device, seed: int) -> Quadrature:
+    def continuous(self, law: Mixture, device: torch.device, seed: int, size: int) -> Quadrature:
         stride, slack = QUANTILES // self.quantiles, self.game.V * (2 / self.quantiles + law.share_merged)
         points = Points.uniform(fine_quantiles(law, device).x[:, stride // 2 :: stride])
         return Quadrature(points, slack, 1 / self.quantiles)
@@ -165,5 +164,5 @@ class StepLineData(LineData):
 
 
 @lru_cache(maxsize=1)
-def fine_quantiles(law: BetaMixture, device: torch.device) -> Points:
+def fine_quantiles(law: Mixture, device: torch.device) -> Points:
     return as_points(snap(law.quantiles((np.arange(QUANTILES) + 0.5) / QUANTILES)), device)

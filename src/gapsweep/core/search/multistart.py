@@ -50,6 +50,16 @@ def random_draws(d: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
     return onto_sphere(directions, 1), uniform, normal
 
 
+@lru_cache(maxsize=2)
+def sparse_neurons(V: float, d: int, count: int) -> Tensor:
+    """Neurons on a few coordinates, whose steep part passes through the cube or near it."""
+    rng = np.random.default_rng([d, count])
+    used = rng.random((count, d)).argsort(1) <= rng.integers(min(d, 5), size=(count, 1))
+    slopes = rng.normal(size=(count, d)) * used
+    bias = -(slopes * rng.uniform(-0.3, 1.3, (count, d))).sum(1, keepdims=True)
+    return onto_sphere(torch.from_numpy(np.hstack([slopes, bias])), V)
+
+
 def anchored(points: Points, V: float) -> Tensor:
     """Neurons (B or 1, ANCHORED, d+1) whose steep part passes near a random point of each set."""
     x = points.x[:1] if points.reweighted else points.x

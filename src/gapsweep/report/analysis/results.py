@@ -100,6 +100,12 @@ class Results:
         self.linear = self.data.objective == LINEAR
         self.alternates = "optimisation_error" in self.data
         self.data["fit_distance_above_floor"] = self.above_floor(self.data.fit_distance)
+        # Earlier numerics have the closed forms alone.
+        law, proved = (
+            self.data.get("predicted_rms", self.data.prediction_rms),
+            self.data.prediction_law == "L6",
+        )
+        self.data["proved_law"], self.data["conjectured_law"] = law.where(proved), law.where(~proved)
         self.data["output_mean"] = self._output_mean()
         self.axes = [axis for axis in GRID_AXES if axis in dataset.dims]
         self.model_axes = [axis for axis in self.axes if axis in MODEL_AXES]

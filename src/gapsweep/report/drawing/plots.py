@@ -27,6 +27,7 @@ class Plot:
         return self if any(one.linear for one in objectives) else replace(self, **self.without_linear)
 
 
+LAWS = ("proved_law", "conjectured_law")
 WITH_DEVIATIONS = "root mean squares (for deviations, means)"
 WITH_COMPLEXITIES = "root mean squares (for complexities, means)"
 EXCESS_RISK = (
@@ -38,11 +39,12 @@ GAPS_IN_N = Plot(
     "The gaps against $n$",
     "n",
     "rms gap, or bound",
-    ("gap_nm", "gap_n", "prediction_rms", "solver_error"),
+    ("gap_nm", "gap_n", *LAWS, "solver_error"),
     ("eq13", "T1_n", "T1_nm", "N1_n", "N1_nm"),
     ("gap_nm", "gap_n"),
-    "Compare the slopes with the bounds' and the heights with the sharp prediction for (7), [L6] or [L9], "
-    "where one applies. The distance up to a bound is its looseness.",
+    "Compare the slopes with the bounds' and the heights with the limit law [L10] for gap (10), which is "
+    "proved where the generator collapses and a conjecture elsewhere. The distance up to a bound is its "
+    "looseness.",
     without_linear={
         "what_to_see": "Compare the slopes with the bounds'. The distance up to a bound is its looseness."
     },
@@ -69,7 +71,7 @@ GAP_IN_M = Plot(
     "The gap, excess risk and the noise deviation against $m$",
     "m",
     "size, or bound",
-    ("gap_nm", "deviation_z", "excess_risk", "solver_error"),
+    ("gap_nm", "deviation_z", "excess_risk", *LAWS, "solver_error"),
     ("eq12", "T1_nm", "N1_nm"),
     ("gap_nm", "deviation_z"),
     r"The bounds pay for the noise sample through the deviation $\Delta_z$, drawn at the largest value that "

@@ -91,6 +91,7 @@ SERIES = {
     "optimisation_error": SeriesStyle("from optimisation", ROSE, "<", size=3, thickness=0.8, layer=3.3),
     "sampling_error": SeriesStyle("from sampling", TEAL, ">", size=3, thickness=0.8, layer=3.3),
     "fit_distance_above_floor": SeriesStyle("fitted generator's distance", WINE, "h"),
-    "prediction_rms": SeriesStyle("sharp prediction", INK, dashes=":", layer=4),
+    "proved_law": SeriesStyle("limit law, proved", INK, dashes=(0, (3, 1, 1, 1)), layer=4),
+    "conjectured_law": SeriesStyle("limit law, conjectured", INK, dashes=":", layer=4),
     "solver_error": SeriesStyle("solver error (median)", GREY),
 }

@@ -20,6 +20,7 @@ from gapsweep.report.drawing.curves import (
     ordered,
     scale_values,
 )
+from gapsweep.report.drawing.plots import LAWS
 from gapsweep.report.drawing.series import measured
 from gapsweep.report.drawing.style import INK, SERIES, SHAPES, SLANTED, WINE, SeriesStyle
 
@@ -43,7 +44,7 @@ def against_lambda(study: Results, model: Model) -> Chart | None:
     if not study.varies("lam") or not pick(study.finished, selection).any():
         return None
     joined = len(study.values("lam")) >= FEWEST_JOINED
-    gap_series = {name: styled(name, joined) for name in ("gap_nm", "prediction_rms", "solver_error")}
+    gap_series = {name: styled(name, joined) for name in ("gap_nm", *LAWS, "solver_error")}
     fit_series = {DISTANCE: styled(DISTANCE, joined)}
     gaps, fits = (measured(study, series, selection) for series in (gap_series, fit_series))
     means = measured(study, ["output_mean"], selection)

@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import Any
 
 import pandas as pd
-import xarray as xr
 from scipy.special import chdtri
 
 from gapsweep.report import wording
@@ -176,13 +175,20 @@ def size(study: Results) -> list[str]:
 
 def against_predictions(study: Results) -> list[str]:
     gap, data = study.summary("gap_n"), study.data
-    ratio = (gap.value / data.prediction_rms.where(data.prediction_rms > 0)).where(gap.resolved)
-    cells = tidy(xr.Dataset({"ratio": ratio, "law": data.prediction_law})).dropna(subset="ratio")
+    laws = {
+        r"small-$\lambda$ prediction [L9]": data.prediction_rms.where(data.prediction_law == "L9"),
+        "collapse prediction [L6]": data.prediction_rms.where(data.prediction_law == "L6"),
+    }
+    if "predicted_rms_n" in data:
+        laws["conjectured limit law [L10]"] = data.predicted_rms_n.where(
+            data.predicted_status == "conjecture"
+        )
+    ratios = {name: (gap.value / law.where(law > 0)).where(gap.resolved) for name, law in laws.items()}
     clauses = [
-        f"{rows.ratio.median():.2f} times the {regime} prediction [{law}] "
-        f"({'median of ' * (len(rows) > 1)}{wording.count(len(rows), 'cell')})"
-        for law, regime in (("L9", r"small-$\lambda$"), ("L6", "collapse"))
-        if len(rows := cells[cells.law == law])
+        f"{float(ratio.median()):.2f} times the {name} "
+        f"({'median of ' * (cells > 1)}{wording.count(cells, 'cell')})"
+        for name, ratio in ratios.items()
+        if (cells := int(ratio.count()))
     ]
     if not clauses:
         return []

@@ -75,7 +75,7 @@ def carry_over(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
         sentences = [*rates_compared(study, others), comparison(study, "objective")]
     else:
         sentences = [f"The study's one objective is {lead.label}."]
-    scope = "The paper's bounds on the gaps, [T1] to [T5], the predictions [L6] and [L9] and the critical "
+    scope = "The paper's bounds on the gaps, [T1] to [T5], the limit laws and the critical "
     scope += r"$\lambda$ are about (7) alone" + ("." if lead.linear else ", which this study does not run.")
     general = [f"{claim.title} {outcome(claim)}" for claim in claims if claim.name.startswith("N1")]
     sentences += [scope, f"In their place, {wording.listed(general)}." if general else ""]

@@ -7,6 +7,7 @@ import pandas as pd
 from gapsweep.report import wording
 from gapsweep.report.analysis.results import Results, tidy
 from gapsweep.report.markup import literal
+from gapsweep.report.tables.unresolved import unresolved_cells
 
 
 def trust(study: Results) -> list[str]:
@@ -29,7 +30,21 @@ def trust(study: Results) -> list[str]:
         sentences.append(
             f"Unresolved cells{among} are marked wherever they appear and enter no rate or ratio."
         )
-    return [*sentences, *inner_maximum(study, cells), replicates(study)]
+    return [*sentences, *limits(study), *inner_maximum(study, cells), replicates(study)]
+
+
+def limits(study: Results) -> list[str]:
+    if (cells := unresolved_cells(study)).empty:
+        return []
+    effort = cells.effort_to_resolve[cells.limited_by.isin(["population", "fits"])]
+    counts = {
+        f"more effort, {wording.number(effort.median(), 2)} in the median": len(effort),
+        "a lower precision": int((cells.limited_by == "precision").sum()),
+    }
+    remedies = [f"{wording.count(count, 'cell')} with {remedy}" for remedy, count in counts.items() if count]
+    return [f"Counting gap (11) too, a further run might resolve {wording.listed(remedies)}."] * bool(
+        remedies
+    )
 
 
 def inner_maximum(study: Results, cells: pd.DataFrame) -> list[str]:

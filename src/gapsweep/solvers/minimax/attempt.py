@@ -1,22 +1,26 @@
 """Gauss-Newton's attempt at a batch: prove a collapse where it can, and search for the other generators."""
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.objectives import Kind
 from gapsweep.core.points import pick
-from gapsweep.core.tuning import COLLAPSE_PROVED, SEARCHES
+from gapsweep.core.tuning.options import COLLAPSE_PROVED, MULTIPLIERS, SEARCHES, Bundle
 from gapsweep.solvers.lower_bounds import certificate_for
+from gapsweep.solvers.minimax.bundle import BundleProblem
 from gapsweep.solvers.minimax.concave import ConcaveProblem
 from gapsweep.solvers.minimax.linear import LinearProblem
 from gapsweep.solvers.minimax.multistart import GeneratorSearch
 from gapsweep.solvers.minimax.nonconcave import NonconcaveProblem
 from gapsweep.solvers.minimax.reduced import ReducedProblem
 from gapsweep.solvers.minimax.starts import collapsed, on_heaviest_points
-from gapsweep.solvers.problem import Attempt, Problem, disagreement
+from gapsweep.solvers.problem import Attempt, Problem
 from gapsweep.solvers.rounds import Driver, run_plainly
 from gapsweep.solvers.stairs import StairSearch
 
@@ -30,18 +34,38 @@ REDUCTIONS: dict[Kind, type[ReducedProblem]] = {
 def attempt(problem: Problem, warm: Network | None, effort: float, seed: int, drive: Driver) -> Attempt:
     proof = certificate_for(problem.game).collapse(problem)
     if proof is None:
-        return drive(search(problem, warm, effort, seed))
+        return searched(problem, warm, effort, seed, drive)
     value, lower, critics = proof
     generators = Network.cat([collapsed(problem.game, problem.lam)[:, None]] * SEARCHES, 1)
-    values, error = value[:, None].repeat(1, SEARCHES), (value - lower - problem.data.slack).clamp(min=0)
+    error = (value - lower - problem.data.slack).clamp(min=0)
+    found = Attempt(generators, value[:, None].repeat(1, SEARCHES), error, lower, critics)
     (rows,) = torch.where(error > COLLAPSE_PROVED)
-    if len(rows):
-        found = drive(search(problem[rows], warm and warm[rows], effort, seed))
-        assert found.critics is not None
-        critics = critics.expand(-1, found.critics.shape[1], -1).clone()
-        generators.hidden[rows], generators.output[rows] = found.generators.hidden, found.generators.output
-        values[rows], error[rows], critics[rows] = found.values, found.error, found.critics
-    return Attempt(generators, values, error, lower, critics)
+    if not len(rows):
+        return found
+    return found.updated(rows, searched(problem[rows], warm and warm[rows], effort, seed, drive))
+
+
+def searched(problem: Problem, warm: Network | None, effort: float, seed: int, drive: Driver) -> Attempt:
+    """The quick searches, which the bundle method carries on unless they only make starts for others."""
+    found, rules = drive(search(problem, warm, effort, seed)), problem.strategy.tuning.bundle
+    if rules is None or warm is None or not len(rows := torch.where(found.error > rules.settled)[0]):
+        return found
+    return found.updated(rows, bundled(problem[rows], rules, found.generators[rows], effort, seed, drive))
+
+
+def resume(problem: Problem, warm: Network, effort: float, seed: int, drive: Driver) -> Attempt:
+    if rules := problem.strategy.tuning.bundle:
+        return bundled(problem, rules, warm, effort, seed, drive)
+    return drive(search(problem, warm, effort, seed)).no_worse_than(warm, problem)
+
+
+def bundled(
+    problem: Problem, rules: Bundle, warm: Network, effort: float, seed: int, drive: Driver
+) -> Attempt:
+    reduced = BundleProblem(problem, rules, np.random.default_rng([seed, SEARCHES]))
+    constant = collapsed(problem.game, problem.lam)[:, None]
+    found = drive(GeneratorSearch(reduced, warm, constant, rules.schedule.scaled(effort), seed))
+    return found.no_worse_than(warm, problem)
 
 
 def search(problem: Problem, warm: Network | None, effort: float, seed: int) -> GeneratorSearch:
@@ -56,6 +80,25 @@ def search(problem: Problem, warm: Network | None, effort: float, seed: int) -> 
     return GeneratorSearch(reduced, warm, Network.cat(ready_made, 1), schedule.scaled(effort), seed)
 
 
+def multipliers(problem: Problem, generator: Network, seed: int) -> tuple[Tensor, Tensor]:
+    """The smoothed maximum's critics (B, J, d+1) and their weights (B, J), at a minimum of (7)."""
+    tuning = problem.strategy.tuning
+    if tuning.bundle:
+        reduced: LinearProblem = BundleProblem(problem, tuning.bundle, np.random.default_rng(seed))
+    else:
+        reduced = LinearProblem(problem, tuning.working_set)
+    candidates = reduced.enter(generator[:, None])
+    for stage in reduced.settling:
+        candidates = reduced.train(candidates, stage)
+    reduced.tuning = replace(reduced.tuning, single_precision_until=0)  # The weights magnify rounding by 1/τ.
+    for _ in range(MULTIPLIERS.descents):
+        candidates = reduced.each(
+            replace(candidates, damping=torch.full_like(candidates.damping, MULTIPLIERS.damping)),
+            partial(reduced.settled, sharpnesses=[reduced.settling[-1].last] * MULTIPLIERS.steps),
+        )
+    return candidates.critics[:, 0], candidates.weights[:, 0]
+
+
 def rerank(problem: Problem, found: Attempt) -> Attempt:
     """A step critic can cut between points that a smoothed one cannot, so rank by the real search.
 
@@ -64,14 +107,8 @@ def rerank(problem: Problem, found: Attempt) -> Attempt:
     ready_made = [collapsed(problem.game, problem.lam), on_heaviest_points(problem)]
     entrants = Network.cat([found.generators, *(generator[:, None] for generator in ready_made)], 1)
     entrants = Network(entrants.hidden, shrink_l1(entrants.output, problem.game.V))
-    scores = (
-        problem.score(entrants[:, index], found.critics, thorough=problem.noise is not None)
-        for index in range(SEARCHES + len(ready_made))
-    )
-    values, order = torch.stack([score.value(problem.lam) for score in scores], 1).topk(
-        SEARCHES, largest=False
-    )
+    values = problem.values(entrants, found.critics, thorough=problem.noise is not None)
+    values, order = values.topk(SEARCHES, largest=False)
     generators = Network(pick(entrants.hidden, order), pick(entrants.output, order))
-    return replace(
-        found, generators=generators, values=values, error=found.error.maximum(disagreement(values))
-    )
+    # The new order forgets which search is which, so none of the old disagreement may cancel.
+    return replace(found, generators=generators, values=values, unfinished=found.error)

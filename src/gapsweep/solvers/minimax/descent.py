@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.aligned import LANES
-from gapsweep.core.tuning import Damping
+from gapsweep.core.tuning.options import Damping
 from gapsweep.solvers.minimax.budgets import Budgets, Step
 
 
@@ -66,15 +66,16 @@ class LocalModel(Protocol):
     def derivatives(self, work: Any) -> Slopes: ...
 
 
-def temperature_for(residuals: Tensor, sharpness: float) -> Tensor:
+def temperature_for(residuals: Tensor, sharpness: float, rule: Damping) -> Tensor:
     """τ follows the largest residual. Near a collapse that cannot shrink, yet τ must still end small."""
-    return residuals.abs().amax(1).clamp(1e-7, 0.3 / sharpness) / sharpness
+    return residuals.abs().amax(1).clamp(1e-7, rule.widest / sharpness) / sharpness
 
 
 class Descent:
     def __init__(self, model: LocalModel, residuals: Tensor, rule: Damping) -> None:
         """`residuals` are the true ones at the start. Matching them cancels most of a coarse rule's error."""
         self.model, self.rule, self.budgets = model, rule, Budgets(model.start, model.V)
+        self.lengths = residuals.new_tensor(rule.lengths)
         self.shares = self.budgets.shares(model.start)
         self.offsets = residuals - model.evaluate(model.start).residuals
 
@@ -98,14 +99,15 @@ class Descent:
 
         With p the softmax of ±r / τ and J (R, J, P) the residuals' Jacobian, a step solves (H + μ/M) δ = −g
         for g = Jᵀp + ∇smooth and H = Jᵀ (diag |p| − p pᵀ) J / τ, where μ (R,) is the damping and M the
-        budgets' metric. This is Levenberg and Marquardt's method, with a second-order correction.
+        budgets' metric. This is Levenberg and Marquardt's method, with a line search and a second-order
+        correction.
         """
         shares = self.shares
         residuals, smooth, work = self.evaluate(shares)
         slopes = self.model.derivatives(work).narrowed()
         for remaining, sharpness in zip(range(len(sharpnesses))[::-1], sharpnesses, strict=True):
             jacobian = slopes.jacobian
-            temperature = temperature_for(residuals, sharpness)
+            temperature = temperature_for(residuals, sharpness, self.rule)
             loss, mass, total = self.smoothed(residuals, smooth, temperature)
             weights, share = self.softmax(mass, total)
             pull = torch.bmm(weights[:, None], jacobian)
@@ -121,10 +123,12 @@ class Descent:
             # The valleys are narrow and curved: a second solve cancels the first step's bend.
             solved = step.solve(gradient)
             move = step.move(solved)
+            length = self.best_length(residuals, move, slopes, temperature)
+            solved, move = solved * length, move * length
             bend = (
                 self.evaluate(step.taken(solved)).residuals - residuals - torch.bmm(move, jacobian.mT)[:, 0]
             )
-            trial = step.taken(step.solve(torch.baddbmm(gradient, bend[:, None], weighted)))
+            trial = step.taken(step.solve(torch.baddbmm(gradient * length, bend[:, None], weighted)))
 
             at = self.evaluate(trial)
             gain = loss - self.smoothed(at.residuals, at.smooth, temperature)[0]
@@ -132,7 +136,7 @@ class Descent:
             damping = damping * torch.where(
                 good, self.rule.after_good, torch.where(accept, 1.0, self.rule.after_rejected)
             )
-            damping = damping.clamp(*self.rule.limits)
+            damping = (damping * length[:, 0, 0].rsqrt()).clamp(*self.rule.limits)
             # A blend by 0 or 1 is exact, and faster than `where`.
             keep = accept[:, None, None].to(shares.dtype)
             shares = shares.lerp(trial, keep)
@@ -143,6 +147,19 @@ class Descent:
                 slopes = Slopes(*(None if old is None else old.lerp(new, keep) for old, new in renewed))  # type: ignore[arg-type]
         weights, _ = self.softmax(*self.smoothed(residuals, smooth, temperature)[1:])
         return self.budgets.blocks(shares), damping, weights
+
+    def best_length(self, residuals: Tensor, move: Tensor, slopes: Slopes, temperature: Tensor) -> Tensor:
+        """The share (R, 1, 1) of a move that is best for the linearised residuals.
+
+        A critic with no weight adds no curvature, so a Newton step runs past the point where it takes over.
+        """
+        lengths = self.lengths
+        trials = residuals[:, None].addcmul(lengths[:, None], torch.bmm(move, slopes.jacobian.mT))
+        smooth = (slopes.gradient * move).sum(2) * lengths
+        losses = self.smoothed(
+            trials.flatten(0, 1), smooth.flatten(), temperature.repeat_interleave(len(lengths))
+        )[0]
+        return lengths[losses.view_as(smooth).argmin(1)][:, None, None]
 
     def softmax(self, mass: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
         """Each residual's signed weight (R, J), and its share."""

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from gapsweep.core.points import Points, pick
 from gapsweep.core.search.ascent import peaks, polish, scan
+from gapsweep.core.tuning.options import Round
 from gapsweep.solvers.minimax.candidates import Candidates
 from gapsweep.solvers.minimax.descent import Pass, Slopes
 from gapsweep.solvers.minimax.forward import Forward
@@ -43,9 +44,17 @@ class LinearModel(Surrogate):
 
 class LinearProblem(ReducedProblem):
     model = LinearModel
+    settling: tuple[Round, ...] = (Round(100, 100, 12),) * 3
+    """Rounds that gather the critics which are active at a minimum."""
 
     def prepare(self) -> None:
         self.data_means = self.data.means(self.game.s1, self.dictionary.neurons)
+
+    def settled(self, candidates: Candidates, owner: Tensor, sharpnesses: list[float]) -> Candidates:
+        """After a descent that keeps its critics."""
+        moved = self.descend(candidates, owner, sharpnesses)
+        difference = self.data[owner] - moved.current.push(self.game.s2, self.noise[owner])
+        return replace(moved, residuals=self.game.V * difference.means(self.game.s1, moved.critics))
 
     def fresh_critics(self, difference: Points, scores: Tensor, critics: Tensor) -> Tensor:
         """Neurons (R, fresh, d+1) at peaks of |mean|, given the dictionary's `scores` and the old critics."""

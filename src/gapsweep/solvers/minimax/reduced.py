@@ -16,7 +16,7 @@ from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.points import chunks
 from gapsweep.core.search.dictionary import discriminating
 from gapsweep.core.search.smoothing import smoothing
-from gapsweep.core.tuning import Round, WorkingSet
+from gapsweep.core.tuning.options import Round, WorkingSet
 from gapsweep.solvers.minimax.candidates import Candidates
 from gapsweep.solvers.minimax.descent import Descent, Pass, Slopes
 from gapsweep.solvers.minimax.forward import Inputs
@@ -66,6 +66,8 @@ class ReducedProblem(ABC):
             whole_lanes(points).expand(len(problem)) for points in sets
         )
         self.dictionary = discriminating(game.s1, game.V, game.d, sizes.scanned, device)
+        self.streams: list[np.random.Generator] = []
+        """The random numbers that its rounds use."""
         self.prepare()
 
     @abstractmethod
@@ -82,6 +84,10 @@ class ReducedProblem(ABC):
         used = weights[:, fixed:].abs().topk(self.sizes.fresh).indices + fixed
         kept = weights.gather(1, used)
         return used, torch.cat([weights[:, :fixed], torch.zeros_like(kept), kept], 1)
+
+    def hints(self, candidates: Candidates) -> Tensor:
+        """Neurons (B, J, d+1) from which to look for the best discriminator against these generators."""
+        return candidates.leaders(1).critics[:, 0]
 
     def for_screening(self) -> ReducedProblem:
         sizes = self.tuning.screening_set

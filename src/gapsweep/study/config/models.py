@@ -12,7 +12,7 @@ from gapsweep.audit.formulas.checking import check_formula
 from gapsweep.audit.inventory import with_user_bounds
 from gapsweep.audit.options import Constants, Counting, Side, UserBound
 from gapsweep.audit.targets import TARGETS
-from gapsweep.core.setting import Alternation
+from gapsweep.core.setting import Alternation, Setting
 from gapsweep.definitions import Codes
 from gapsweep.study import limits
 from gapsweep.study.config.axes import Grid
@@ -152,7 +152,13 @@ class Config(Section):
     )
     alternating: Adam = Field(Adam.model_validate({}), description="The settings of minibatch Adam.")
     effort: Annotated[int, Field(ge=1, le=100), Whole] = Field(
-        1, description="Multiplies the solver's work. Changing it retrains everything."
+        1,
+        description="Multiplies the work that a fit may get. Raising it carries on the unresolved cells.",
+    )
+    precision: Annotated[float, Field(ge=1e-4, le=1)] = Field(
+        Setting.precision,
+        description="A fit works until its gap's error is within this share of the gap's size, or its "
+        "`effort` is spent. Lowering it carries on the cells that fall short.",
     )
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
         "auto", description="`auto` takes a GPU if the job has one; with `cuda`, having none is an error."

@@ -8,6 +8,7 @@ seed: 0
 data: {distribution: beta, a: 2, b: 5}
 # data: {distribution: uniform, dim: 2}
 # data: {distribution: mixture, components: [{weight: 1, a: 2, b: 8}, {weight: 1, a: 8, b: 2}]}
+# data: {distribution: ring}                                 # eight Gaussians in the plane
 # data: {dataset: iris, columns: ["petal length (cm)"]}      # also wine, digits
 # data: {file: my.csv, columns: [height, weight]}            # text, .xlsx, Parquet, .npy or .npz
 # data: {file: my.csv, missing: [-999], ignore: [label], public: true}    # public: rows may be shown
@@ -33,6 +34,9 @@ grid:
 
 # bounds:                     # your own, audited beside the paper's
 #   mine: {target: gap_n, formula: "V * sqrt(log(2 / delta) / (2 * n))"}
+
+# precision: 0.1              # a fit stops once its error is this share of the gap
+# effort: 1                   # multiplies the work that a fit may get; raise it for unresolved cells
 
 # device: auto                # or cpu, cuda
 # job_minutes: 30             # the work per job; default: chosen from the study's size

@@ -22,6 +22,7 @@ DEFAULT_BETA = {"a": 2, "b": 5}
 KEYS_OF_SOURCE = {
     "beta": {"distribution", "dim", "a", "b"},
     "uniform": {"distribution", "dim"},
+    "ring": {"distribution"},
     "mixture": {"distribution", "dim", "components"},
     "dataset": {"dataset", "columns", "ignore", "shape", "public"},
     "file": {"file", "columns", "ignore", "missing", "public", "images", "shape"}
@@ -67,8 +68,10 @@ class Component(Section):
 class Data(Section):
     """The population: one of `distribution`, `dataset`, `file` and `sampler`."""
 
-    distribution: Annotated[Literal["beta", "uniform", "mixture"], AnyCase] | None = Field(
-        None, description="A law on the unit cube. Without any source, the data are Beta(2, 5)."
+    distribution: Annotated[Literal["beta", "uniform", "mixture", "ring"], AnyCase] | None = Field(
+        None,
+        description="A law on the unit cube; `ring` is eight Gaussians on a circle in the plane. "
+        "Without any source, the data are Beta(2, 5).",
     )
     dim: Annotated[int, Field(ge=1, le=limits.DATA_DIM), Whole] | None = Field(
         None, description="The distribution's dimension d. Default: the length of `a` and `b`."

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gapsweep.core.arrays import share_merged
-from gapsweep.core.laws import RESOLUTION, BetaMixture, FiniteLaw, Law
+from gapsweep.core.laws import RESOLUTION, RING_MODES, RING_RADIUS, RING_SD, BetaMixture, FiniteLaw, Law, ring
 from gapsweep.errors import InputError
 from gapsweep.files import digest, file_digest
 from gapsweep.study import limits
@@ -49,7 +49,18 @@ def law_hash(law: Law) -> str:
 
 def load_data(options: Data, config_folder: Path = Path()) -> tuple[Law, Summary]:
     tabular = options.dataset or options.file or options.sampler
+    if options.source == "ring":
+        return load_ring()
     return load_table(options, config_folder) if tabular else load_distribution(options)
+
+
+def load_ring() -> tuple[Law, Summary]:
+    law = ring()
+    description = (
+        f"A ring of {RING_MODES} Gaussians in the unit square, with radius {RING_RADIUS} and standard "
+        f"deviation {RING_SD}."
+    )
+    return law, Summary(law_hash(law), description, ["x1", "x2"])
 
 
 def load_distribution(options: Data) -> tuple[Law, Summary]:

@@ -18,8 +18,9 @@ from gapsweep.core.search.select import search_for
 from gapsweep.privacy import without_rows
 from gapsweep.study.dataset import variables
 from gapsweep.study.dataset.best_generator import best_generators
+from gapsweep.study.dataset.errors import gap_errors
 from gapsweep.study.dataset.exhibits import exhibits
-from gapsweep.study.dataset.stored import StoredArrays
+from gapsweep.study.dataset.stored import SAMPLE_FITS, StoredArrays
 from gapsweep.study.store.work import KINDS, SETTING_AXES
 from gapsweep.study.study import Study
 
@@ -27,8 +28,6 @@ LOOSE = 0.01
 """A proved bound this far above a fit's value leaves its supremum an estimate."""
 LIBRARIES = ("gapsweep", "torch", "pytorch-lightning", "snakemake", "numpy", "scipy", "xarray", "netCDF4")
 LEADING_DIMS = ("activation", "V", "lam", "width", "objective", "n", "m", "replicate")
-SAMPLE_FITS = {"": slice(1, None), "_n": 0}
-"""Where the fits of (8) and of (9) lie along m, by the suffix of their variables."""
 FOLDERS = re.compile(r"""(?<=['"])[~.]*/[^'"]*/(?=[^'"/]*['"])|(?<![\w/])[~.]*/(?:[^\s/'"]+/)+""")
 """An error's text may name the user's folders, which sweep.nc must not."""
 Arrays = dict[str, xr.DataArray]
@@ -40,6 +39,7 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
     lam = xr.DataArray(grid.lam, dims="lam")
     arrays, crossings = best_generators(study, tables["population"], tables["fit"])
     arrays |= gaps(tables["fit"], arrays, lam)
+    arrays |= gap_errors(study, tables["population"], tables["fit"], arrays)
     gap = arrays.pop("frank_wolfe_gap_population")
     arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"])
     arrays |= measurements(tables)
@@ -83,15 +83,12 @@ def gaps(fits: StoredArrays, population: Arrays, lam: xr.DataArray) -> Arrays:
     arrays: Arrays = {}
     for suffix, m in SAMPLE_FITS.items():
         name = suffix or "_nm"
-        part = {
-            key: fits.get(key).isel(m=m) for key in ("value", "lower", "upper", "error", "hidden", "output")
-        }
+        part = {key: fits.get(key).isel(m=m) for key in ("value", "lower", "upper", "hidden", "output")}
         arrays |= {
             f"d{name}": part["value"],
             f"d{name}_lower": part["lower"],
             f"d{name}_upper": part["upper"],
             f"gap{name}": part["value"] - d_population,
-            f"solver_error{suffix}": part["error"] + population["solver_error_population"],
             f"hidden{suffix}": part["hidden"],
             f"output{suffix}": part["output"],
         }

@@ -3,11 +3,13 @@
 import numpy as np
 import xarray as xr
 
-from gapsweep.core.setting import Task
+from gapsweep.core.setting import Rows, Task
 from gapsweep.study.store.batches import gather
 from gapsweep.study.store.work import KINDS, TaskGrid, series_of, setting_axes
 from gapsweep.study.study import Study
 
+SAMPLE_FITS = {"": slice(1, None), "_n": 0}
+"""Where the fits of (8) and of (9) lie along m, by the suffix of their variables."""
 WEIGHT_DIMS = {"hidden": ("neuron", "noise_input"), "output": ("coordinate", "output_input")}
 
 
@@ -18,6 +20,10 @@ def widened(key: str, weights: np.ndarray, width: int) -> np.ndarray:
     axis, own = (-2, weights.shape[-2]) if key == "hidden" else (-1, weights.shape[-1] - 1)
     zero = 0 * weights.take([0], axis)  # NaN for a missing fit
     return weights if own == width else np.insert(weights, [own] * (width - own), zero, axis)
+
+
+def is_reported(key: str) -> bool:
+    return not key.startswith(("start_", "witness_"))
 
 
 class StoredArrays:
@@ -31,13 +37,18 @@ class StoredArrays:
         self.arrays: dict[str, np.ndarray] = {}
         self.cpu_seconds = 0.0
         for series in series_of(config, kind):
-            stored, place = gather(series.folder(study), grid), series.place(config)
+            stored, place = gather(series.folder(study), grid, is_reported), series.place(config)
             self.cpu_seconds += stored.cpu_seconds
-            for key in [key for key in stored.rows if not key.startswith(("start_", "witness_"))]:
+            for key in list(stored.rows):
                 values = widened(key, stored.rows.pop(key), width)
                 if key not in self.arrays:
                     self.arrays[key] = np.full(self.shape[: len(place)] + values.shape, np.nan)
                 self.arrays[key][place] = values
+
+    def rows(self, keys: tuple[str, ...]) -> Rows:
+        """Those of the columns that are stored, with the settings' axes and then all four of a task's."""
+        empty = dict.fromkeys(("value", "error"), np.full(self.shape, np.nan))
+        return empty | {key: self.arrays[key] for key in keys if key in self.arrays}
 
     def get(self, key: str, *inner_dims: str) -> xr.DataArray:
         """NaN wherever nothing is stored yet."""

@@ -1,8 +1,11 @@
 """The one place where a job calls the numerical code."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
-from gapsweep.core.batches import Batch, Watch
+import numpy as np
+
+from gapsweep.core.batches import Batch, Watch, stacked
 from gapsweep.core.setting import Populations, Rows, Setting, Task
 from gapsweep.study.store.work import KINDS
 
@@ -12,10 +15,39 @@ def solve(
     setting: Setting,
     populations: Populations,
     tasks: list[Task],
+    earlier: dict[Task, Rows],
     device: str,
-    on_batch: Callable[[list[Task], Rows], None],
-    watch: Callable[[list[Task]], Watch | None],
+    on_batch: Callable[[list[Task], Rows, np.ndarray], None],
+    watch: Callable[[list[Task], int], Watch | None],
 ) -> None:
+    """Give each task a pass, then another to those that want one, until none does.
+
+    `earlier` is kept holding the latest result of each unfinished task. `on_batch` is told which finished.
+    """
     computation = KINDS[kind].computation(setting)
-    for batch in computation.batches(setting, tasks, device):
-        on_batch(batch, computation(Batch(setting, batch, populations, device, watch(batch))))
+    while tasks:
+        stages = defaultdict(list)
+        for task in tasks:
+            row = earlier.get(task)
+            stages[
+                row and (computation.stage(row, populations.get(task.lam, {})), int(row["passes"]))
+            ].append(task)
+        tasks = []
+        for stage, alike in stages.items():
+            passes = stage[1] if stage else 0
+            for members in computation.batches(setting, alike, device):
+                before = stacked([earlier[task] for task in members]) if stage else {}
+                batch = Batch(setting, members, populations, device, watch(members, passes), before)
+                rows = computation(batch) | {"passes": np.full(len(members), passes + 1.0)}
+                more = computation.wants_more(setting, np.array(members), rows, batch.population_rows)
+                more &= is_finite(rows)
+                on_batch(members, rows, ~more)
+                for index, task in enumerate(members):
+                    earlier.pop(task, None)
+                    if more[index]:
+                        earlier[task] = {name: values[index] for name, values in rows.items()}
+                        tasks.append(task)
+
+
+def is_finite(rows: Rows) -> np.ndarray:
+    return np.all([np.isfinite(values).reshape(len(values), -1).all(1) for values in rows.values()], axis=0)

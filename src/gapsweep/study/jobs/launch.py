@@ -123,8 +123,8 @@ class Launch:
         dag = self.workflow.dag_settings
         if dag.forceall or dag.forcerun or dag.forcetargets:
             say(f"Forcing retrains nothing that is stored. To retrain, move {study.store} away.")
-        done, wanted = stored.count("fit", "alternating") if stored else (0, 0)
-        self.progress = Progress(self.run, self.jobs, study.config.name, wanted - done)
+        fits = stored.to_do("fit", "alternating") if stored else 0
+        self.progress = Progress(self.run, self.jobs, study.config.name, fits)
         self.progress.start()
         logging.getLogger("snakemake.logging").addFilter(clear_line)
         signal.signal(signal.SIGINT, self.interrupt)

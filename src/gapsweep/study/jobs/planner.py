@@ -1,6 +1,7 @@
 """The planner: wanted tasks less stored ones, cut into jobs of equal estimated cost. It touches no file."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -14,8 +15,8 @@ from gapsweep.study.study import Study
 START_SECONDS = {"population": 5, "train": 5, "measure": 3}
 """What each rule's job spends on imports."""
 SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
-WORTH_SPLITTING = 240
-"""A worker with more training than this gets two jobs, which evens out wrong estimates."""
+TRAINING_JOB, MOST_TRAINING_ROUNDS = 45, 4
+"""A worker's training is cut into a few jobs, as it is not known which fits will need more passes."""
 LAST_JOB, MOST_LAST_ROUNDS = 30, 6
 """Measuring jobs run last, and are short so that no worker waits long for the final one."""
 LONGEST_NAME = 120
@@ -74,7 +75,7 @@ def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
     else:
         share = seconds / workers
         evening = {
-            "train": 1 + (share > WORTH_SPLITTING),
+            "train": min(MOST_TRAINING_ROUNDS, share // TRAINING_JOB),
             "measure": min(MOST_LAST_ROUNDS, share // LAST_JOB),
         }
         rounds = int(max(evening.get(rule, 1), math.ceil(share / LONGEST_JOB)))
@@ -90,7 +91,8 @@ def cut(work: list[tuple[Series, np.ndarray, np.ndarray]], count: int) -> Iterat
     elapsed = 0.0
     for series, tasks, seconds in work:
         middles = elapsed + np.cumsum(seconds) - seconds / 2
-        if series.kind == "population":  # one call solves every λ for little more than the cost of one
+        # One call solves every λ for little more than the cost of one, unless each is long.
+        if series.kind == "population" and seconds.max() < SHORTEST_JOB:
             middles[:] = middles.mean()
         owners = np.minimum(middles // share, count - 1).astype(int)
         indices, starts = np.unique(owners, return_index=True)
@@ -118,7 +120,7 @@ def huge_last(study: Study, wanted: Mapping[Series, np.ndarray]) -> Iterator[tup
 
 def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> list[tuple[Job, list[Piece]]]:
     """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
-    solver_of: dict[Series, str] = {}
+    solvers_of: dict[Series, list[str]] = defaultdict(list)
     planned = []
     for rule in START_SECONDS:
         work = [
@@ -138,9 +140,10 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> li
                 name,
                 seconds=sum(piece.seconds for piece in pieces),
                 memory_mb=memory_mb(study, n, m),
-                needs=sorted({solver_of[series] for series in populations if series in solver_of}),
+                needs=sorted({job for series in populations for job in solvers_of[series]}),
             )
             planned.append((job, pieces))
             if rule == "population":
-                solver_of.update({piece.series: name for piece in pieces})
+                for piece in pieces:
+                    solvers_of[piece.series].append(name)
     return planned

@@ -20,8 +20,9 @@ from gapsweep.study.jobs import compute
 from gapsweep.study.jobs.devices import claim_device
 from gapsweep.study.jobs.planner import Piece
 from gapsweep.study.jobs.runs import Run
-from gapsweep.study.store.batches import gather, save_batch
+from gapsweep.study.store.batches import gather, latest_results, save_batch
 from gapsweep.study.store.population import load_law
+from gapsweep.study.store.survey import to_do_of
 from gapsweep.study.store.work import KINDS, Series, TaskGrid, as_tasks
 from gapsweep.study.study import RESULTS
 
@@ -66,10 +67,12 @@ class Worker:
     def work(self, number: int, piece: Piece) -> None:
         series = piece.series
         grid = TaskGrid(self.study.config, series.kind)
-        saved = gather(series.folder(self.study), grid, values=False, job=self.tag).found
-        tasks = as_tasks(piece.tasks[~saved.reshape(-1)[grid.locate(piece.tasks)[1]]])
+        (stored, to_do), places = to_do_of(self.study, series, self.tag), grid.locate(piece.tasks)[1]
+        tasks, begun = (as_tasks(piece.tasks[mask.ravel()[places]]) for mask in (to_do, to_do & stored.found))
+        self.earlier = latest_results(series.folder(self.study), set(begun), self.tag)
         print(
-            f"{series.describe()}: {len(tasks)} to do, {len(piece.tasks) - len(tasks)} saved earlier",
+            f"{series.describe()}: {len(tasks)} to do, of which {len(begun)} are begun; "
+            f"{len(piece.tasks) - len(tasks)} finished earlier",
             flush=True,
         )
         self.number, self.piece, self.pending = number, piece, set(tasks)
@@ -109,7 +112,16 @@ class Worker:
         self.attempts.announce(name)
         try:
             setting = series.setting(self.study, self.law)
-            compute.solve(series.kind, setting, self.populations, pending, self.device, self.save, self.watch)
+            compute.solve(
+                series.kind,
+                setting,
+                self.populations,
+                pending,
+                self.earlier,
+                self.device,
+                self.save,
+                self.watch,
+            )
         except Exception as error:
             self.short_of_memory = lacks_memory(error)
             if is_machine_fault(error):
@@ -122,12 +134,17 @@ class Worker:
             raise SystemExit("the solver stopped early")
         return None
 
-    def watch(self, tasks: list[Task]) -> Watch:
-        """A checkpoint is named for its tasks, so that any later run that has the same batch finds it."""
-        series, (_, n, m, _), key = self.piece.series, tasks[0], digest(repr(tasks))
+    def watch(self, tasks: list[Task], passes: int) -> Watch:
+        """A checkpoint is named for its work, so that any later run that has the same batch finds it."""
+        series, (_, n, m, _), key = (
+            self.piece.series,
+            tasks[0],
+            digest(repr((tasks, passes, self.study.config.effort))),
+        )
         self.checkpoints = series.folder(self.study) / "checkpoints" / key
         sizes = [f"{name}{size}" for name, size in (("n", n), ("m", m)) if size]
-        logs = self.run.folder / "training" / series.slug / "-".join([series.kind, *sizes, key[:6]])
+        later = [f"pass{passes + 1}"] * (passes > 0)
+        logs = self.run.folder / "training" / series.slug / "-".join([series.kind, *sizes, *later, key[:6]])
         return Watch(logs, self.checkpoints, lambda share: self.show_progress(share * len(tasks)))
 
     def read_populations(self, series: Series) -> dict[float, Rows]:
@@ -139,11 +156,8 @@ class Worker:
             if stored.found[i].all()
         }
 
-    def save(self, tasks: list[Task], rows: Rows) -> None:
-        finite = np.all(
-            [np.isfinite(values).reshape(len(tasks), -1).all(1) for values in rows.values()], axis=0
-        )
-        now = time.process_time()
+    def save(self, tasks: list[Task], rows: Rows, finished: np.ndarray) -> None:
+        finite, now = compute.is_finite(rows), time.process_time()
         if finite.any():
             kept = {name: values[finite] for name, values in rows.items()}
             folder = self.piece.series.folder(self.study)
@@ -152,8 +166,8 @@ class Worker:
         if self.checkpoints:
             shutil.rmtree(self.checkpoints, ignore_errors=True)
         self.fail(list(itertools.compress(tasks, ~finite)), "the result was not finite")
-        self.pending.difference_update(tasks)
-        self.advance(int(finite.sum()))
+        self.pending.difference_update(itertools.compress(tasks, finished))
+        self.advance(int((finite & finished).sum()))
 
     def fail(self, tasks: list[Task], reason: str) -> None:
         if not (tasks := [task for task in tasks if task in self.pending]):

@@ -1,23 +1,24 @@
 """The store: one immutable netCDF file per finished batch.
 
 A file's name holds the time it was written, the job that wrote it and a digest of its bytes. Files are only
-ever added, so jobs need no locks, and where two hold the same task the earlier one counts.
+ever added, so jobs need no locks. Of two results for a task, the later pass counts, or else the older file.
 """
 
+import math
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 
-from gapsweep.core.setting import Rows
+from gapsweep.core.setting import Rows, Task
 from gapsweep.files import digest, write_whole
-from gapsweep.study.store.work import TaskGrid
+from gapsweep.study.store.work import TaskGrid, as_tasks
 
-BATCH_NAME = re.compile(r"\d+-.+-(?P<digest>[0-9a-f]{16})\.nc")
+BATCH_NAME = re.compile(r"\d+-(?P<job>.+)-(?P<digest>[0-9a-f]{16})\.nc")
 
 
 def save_batch(
@@ -39,10 +40,15 @@ def save_batch(
     return path
 
 
-def open_batches(folder: Path, damaged: list[Path], job: str = "*") -> Iterator[netCDF4.Dataset]:
-    """The sound files, oldest first. The others go to `damaged`."""
-    for path in sorted(folder.glob(f"*-{job}-*.nc")):
-        if not (name := BATCH_NAME.fullmatch(path.name)):
+def open_batches(folder: Path, damaged: list[Path], job: str) -> Iterator[netCDF4.Dataset]:
+    """The sound files, oldest first. The others go to `damaged`.
+
+    A `job`, named RUN.JOB, does not see the other jobs of its run, which hold none of its tasks.
+    """
+    run = job.partition(".")[0]
+    for path in sorted(folder.glob("*.nc")):
+        name = BATCH_NAME.fullmatch(path.name)
+        if not name or (name["job"] != job and name["job"].startswith(f"{run}.")):
             continue
         try:
             content = path.read_bytes()
@@ -67,23 +73,41 @@ class Gathered:
     damaged: list[Path] = field(default_factory=list)
 
 
-def gather(folder: Path, grid: TaskGrid, *, values: bool = True, job: str = "*") -> Gathered:
-    result = Gathered(np.zeros(grid.shape, bool))
-    found = result.found.reshape(-1)
+def passes_of(batch: netCDF4.Dataset) -> np.ndarray:
+    return batch["passes"][:] if "passes" in batch.variables else np.ones(batch.dimensions["row"].size)
+
+
+def gather(folder: Path, grid: TaskGrid, wanted: Callable[[str], bool] = bool, job: str = "") -> Gathered:
+    """`wanted` picks the columns to read, by name."""
+    result, passes = Gathered(np.zeros(grid.shape, bool)), np.zeros(math.prod(grid.shape))
     for batch in open_batches(folder, result.damaged, job):
         on_grid, places = grid.locate(batch["task"][:])
-        new = ~found[places]
-        found[places] = True
+        own = passes_of(batch)[on_grid]
+        new = own > passes[places]
+        passes[places[new]] = own[new]
         result.cpu_seconds += float(batch.cpu_seconds) * int(new.sum()) / len(on_grid)
-        if not (values and new.any()):
-            continue
         for name, variable in batch.variables.items():
-            if name != "task":
+            if name != "task" and new.any() and wanted(name):
                 inner = variable.shape[1:]
                 if name not in result.rows:
                     result.rows[name] = np.full(grid.shape + inner, np.nan)
                 result.rows[name].reshape(-1, *inner)[places[new]] = variable[:][on_grid][new]
+    result.found = passes.reshape(grid.shape) > 0
     return result
+
+
+def latest_results(folder: Path, tasks: set[Task], job: str) -> dict[Task, Rows]:
+    """The whole stored result of each of a few tasks."""
+    found: dict[Task, Rows] = {}
+    for batch in open_batches(folder, [], job) if tasks else ():
+        for index, (task, passes) in enumerate(
+            zip(as_tasks(batch["task"][:]), passes_of(batch), strict=True)
+        ):
+            if task in tasks and passes > found.get(task, {"passes": 0})["passes"]:
+                found[task] = {
+                    name: column[index] for name, column in batch.variables.items() if name != "task"
+                }
+    return found
 
 
 def set_aside(path: Path) -> None:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gapsweep.core.laws import BetaMixture, FiniteLaw, Law
+from gapsweep.core.laws import BetaMixture, FiniteLaw, GaussianMixture, Law
 from gapsweep.errors import InputError
 from gapsweep.files import write_whole
 from gapsweep.study.data.sources import Summary, law_hash
 
-STORED_NAMES = {BetaMixture: "BetaMixture", FiniteLaw: "Table"}
+STORED_NAMES = {BetaMixture: "BetaMixture", GaussianMixture: "GaussianMixture", FiniteLaw: "Table"}
 
 
 def save_law(store: Path, law: Law) -> None:

@@ -1,20 +1,26 @@
-"""What the store holds of a study, and what it lacks."""
+"""What the store holds of a study, and what is still to do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from gapsweep.study.store.batches import gather
+from gapsweep.study.store.batches import Gathered, gather
+from gapsweep.study.store.standing import Standing
 from gapsweep.study.store.work import KINDS, Series, TaskGrid, series_of
 from gapsweep.study.study import Study
 
 
 @dataclass(frozen=True)
 class Survey:
-    missing: dict[Series, np.ndarray]
-    """Masks over each series' `TaskGrid`."""
-    damaged: list[Path]
+    missing: dict[Series, np.ndarray] = field(default_factory=dict)
+    """Masks over each series' `TaskGrid`: the tasks that are absent, or that may get another pass."""
+    found: dict[Series, np.ndarray] = field(default_factory=dict)
+    damaged: list[Path] = field(default_factory=list)
+
+    def add(self, series: Series, stored: Gathered, to_do: np.ndarray) -> None:
+        self.missing[series], self.found[series] = to_do, stored.found
+        self.damaged.extend(stored.damaged)
 
     @property
     def complete(self) -> bool:
@@ -22,16 +28,40 @@ class Survey:
 
     def count(self, *kinds: str) -> tuple[int, int]:
         """The tasks stored and the tasks wanted."""
-        masks = [mask for series, mask in self.missing.items() if series.kind in kinds]
-        return sum(int((~mask).sum()) for mask in masks), sum(mask.size for mask in masks)
+        masks = [mask for series, mask in self.found.items() if series.kind in kinds]
+        return sum(int(mask.sum()) for mask in masks), sum(mask.size for mask in masks)
+
+    def to_do(self, *kinds: str) -> int:
+        return sum(int(mask.sum()) for series, mask in self.missing.items() if series.kind in kinds)
 
 
 def survey(study: Study) -> Survey:
-    missing, damaged = {}, []
-    for kind in KINDS:
-        grid = TaskGrid(study.config, kind)
+    result, refined = Survey(), {}
+    for series in series_of(study.config, "fit"):
+        standing, populations, fits = Standing.stored(study, series)
+        result.add(series.population, populations, standing.populations_to_do)
+        # A better population can unsettle any of its cells. The job looks again once it is known.
+        refined[series.population] = standing.populations_to_do & populations.found
+        result.add(series, fits, standing.fits_to_do | refined[series.population])
+    for kind in [kind for kind in KINDS if kind not in ("population", "fit")]:
         for series in series_of(study.config, kind):
-            stored = gather(series.folder(study), grid, values=False)
-            missing[series] = ~stored.found
-            damaged += stored.damaged
-    return Survey(missing, damaged)
+            stored, to_do = to_do_of(study, series)
+            result.add(series, stored, to_do | (KINDS[kind].needs_population and refined[series.population]))
+    return result
+
+
+def to_do_of(study: Study, series: Series, job: str = "") -> tuple[Gathered, np.ndarray]:
+    """What is stored of one series, and a mask of the tasks to compute."""
+    if series.kind in ("population", "fit"):
+        standing, populations, fits = Standing.stored(study, series, job)
+        if series.kind == "fit":
+            return fits, standing.fits_to_do
+        return populations, standing.populations_to_do
+    stored = gather(series.folder(study), TaskGrid(study.config, series.kind), "generator_value".__eq__, job)
+    if not stored.rows:
+        return stored, ~stored.found
+    # A measurement of the population's generator is repeated when that generator changes.
+    population = gather(series.population.folder(study), TaskGrid(study.config, "population"), "value".__eq__)
+    return stored, stored.rows["generator_value"] != population.rows.get(
+        "value", stored.rows["generator_value"]
+    )

@@ -94,6 +94,7 @@ class Series(NamedTuple):
             study.noise_dim,
             config.seed,
             effort=config.effort,
+            precision=config.precision,
             codes=study.codes,
             alternation=Alternation(**config.alternating.model_dump()),
             **{axis: getattr(self, axis) for axis in SETTING_AXES},
@@ -160,6 +161,11 @@ class TaskGrid:
         ]
         on_grid = np.all([a[i] == t for a, i, t in zip(self.axes, nearest, tasks.T, strict=True)], axis=0)
         return on_grid, np.ravel_multi_index(nearest, self.shape)[on_grid]
+
+    @property
+    def everything(self) -> np.ndarray:
+        """Each task at its place, (lam, n, m, replicate, 4)."""
+        return np.stack(np.meshgrid(*self.axes, indexing="ij"), -1)
 
     def tasks(self, mask: np.ndarray) -> np.ndarray:
         """The marked tasks, (B, 4), ordered by n, then m, so that neighbours share a shape."""
