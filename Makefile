@@ -1,19 +1,23 @@
 PYTHON ?= python3
 CONFIG ?= config/config.yaml
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable
+INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint requirements.txt --editable
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: run install test test-slow test-slurm lint docs bench
 
-run: install
+run: .venv/runnable
 	$(BIN)/gapsweep run "$(CONFIG)" $(FLAGS)
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml requirements.txt
+.venv/runnable: pyproject.toml requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(INSTALL) ".[dev]"
+	$(INSTALL) .
+	touch $@
+
+.venv/installed: .venv/runnable
+	$(INSTALL) ".[dev]" --quiet
 	touch $@
 
 .venv/installed-bench: .venv/installed
@@ -29,7 +33,8 @@ test-slow: install
 # Needs root on Debian or Ubuntu. The cluster lives in a private network namespace and ends with the tests.
 test-slurm: install
 	.ci/apt-install slurm-wlm munge iproute2
-	tests/cluster/with-slurm $(BIN)/pytest -m slurm tests/cluster
+	tests/cluster/with-slurm gpus $(BIN)/pytest -m slurm tests/cluster
+	tests/cluster/with-slurm plain $(BIN)/pytest -m slurm tests/cluster
 
 lint: install
 	$(BIN)/ruff check

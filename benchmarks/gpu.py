@@ -9,6 +9,7 @@ import torch
 from benchmarks.harness import Options, keep_to_one_core
 from benchmarks.page import Sections, paragraphs, ratios
 from benchmarks.solving import fitted, populations_of, setting_for
+from gapsweep.core.batches import batch_scale
 from gapsweep.core.setting import Task
 from gapsweep.solvers.gauss_newton import GaussNewton
 from gapsweep.solvers.minimax import descent
@@ -20,7 +21,7 @@ def solve_batch(device: str, tasks: int) -> int:
     """Solve the first batch of this many tasks, and give its size."""
     setting = setting_for()
     batch = GaussNewton().batches(
-        setting, [Task(LAM, SIZE, SIZE, replicate) for replicate in range(tasks)], device
+        setting, [Task(LAM, SIZE, SIZE, replicate) for replicate in range(tasks)], batch_scale(device)
     )[0]
     fitted(setting, populations_of(setting, (LAM,)), batch, device)
     return len(batch)

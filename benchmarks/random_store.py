@@ -7,6 +7,7 @@ import numpy as np
 from gapsweep.core.setting import Setting, Task
 from gapsweep.study.dataset.variables import COMPLEXITIES
 from gapsweep.study.jobs.runs import Run
+from gapsweep.study.sites.site import Site
 from gapsweep.study.store.batches import save_batch
 from gapsweep.study.store.population import save_law
 from gapsweep.study.store.work import KINDS, TaskGrid, series_of
@@ -37,6 +38,6 @@ def fill(config: Path) -> Path:
                     rows[key] += key.endswith("upper") - key.endswith("lower")
                 save_batch(series.folder(study), "benchmark", batch, rows, seconds=1.0)
     run = Run.new(study)
-    run.freeze(study, {}, 1)
+    run.freeze(study, {}, Site(1))
     run.write_plan()
     return run.folder

@@ -1,11 +1,13 @@
 """Files that are written whole or not at all."""
 
+import fcntl
 import hashlib
 import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 PARTIAL_PATTERN = ".*.partial"
 """Matches what a process killed in `replacing` leaves behind."""
@@ -70,3 +72,20 @@ def digest(content: bytes | str) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def try_lock(path: Path) -> IO[bytes] | None:
+    """The open file that holds the lock, or None if another has it.
+
+    On a file system without locks everyone gets it. That can repeat work, but the store stays sound.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    except OSError:
+        pass
+    return file

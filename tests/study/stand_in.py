@@ -11,6 +11,7 @@ from gapsweep.study.dataset import variables
 from gapsweep.study.dataset.aggregate import aggregate
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.jobs.worker import run_job
+from gapsweep.study.sites.site import Site
 from gapsweep.study.store.population import save_law
 from gapsweep.study.store.survey import survey
 from gapsweep.study.study import resolve
@@ -90,7 +91,7 @@ class Solver:
 def planned_run(study, law, workers=2):
     save_law(study.store, law)
     run = Run.new(study)
-    run.freeze(study, survey(study).missing, workers)
+    run.freeze(study, survey(study).missing, Site(workers))
     run.write_plan()
     run.mark_latest()
     return run

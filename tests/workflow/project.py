@@ -39,15 +39,15 @@ class Project:
     def copy(self, folder: Path) -> "Project":
         return Project(shutil.copytree(self.folder, folder))
 
-    def patch_jobs(self, code: str) -> None:
-        """Run `code` at the start of every job, with `job` holding its rule and number."""
+    def patch_jobs(self, code: str, everywhere: str = "") -> None:
+        """Run `code` as a job starts, with `job` its rule and number. Snakemake too runs `everywhere`."""
         patches = self.folder / "patches"
         patches.mkdir(exist_ok=True)
         naming = "job = '-'.join(sys.orig_argv[5].split('-')[:2])"
         body = "".join(f"    {line}\n" for line in [naming, *code.splitlines()])
         # Python would only print an error in this file, and the job would go on unpatched.
         (patches / "sitecustomize.py").write_text(
-            f"import sys\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n  try:\n{body}"
+            f"import sys\n{everywhere}\nif 'gapsweep.study.jobs.step' in sys.orig_argv:\n  try:\n{body}"
             "  except Exception as error:\n    sys.exit(f'the patch failed: {error!r}')\n"
         )
         self.env["PYTHONPATH"] = str(patches)

@@ -18,7 +18,7 @@ rule plan:
         "{params.step:q} plan > {log:q} 2>&1"
 
 
-# Solve (7) on the true laws, for every λ of some settings.
+# Solve (7) on the true laws, for some settings and values of λ.
 rule population:
     input:
         launch.needs,
@@ -33,9 +33,12 @@ rule population:
         job="population-.+",
     priority: 2
     resources:
-        mem_mb=launch.memory_mb,
-        runtime=launch.minutes,
-        gpu=launch.gpus,
+        mem_mb=launch.requests["mem_mb"],
+        runtime=launch.requests["runtime"],
+        slurm_partition=launch.requests["slurm_partition"],
+        gpu=launch.requests["gpu"],
+        gres=launch.requests["gres"],
+        gpu_model=launch.requests["gpu_model"],
     params:
         step=launch.command,
     shell:

@@ -12,8 +12,16 @@ import numpy as np
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Populations, Rows, Setting, Task
 
-GPU_BATCHES = 32
-"""A GPU's batch is this many times a CPU's."""
+BATCH_BYTES = 2.5e9
+"""A GPU's batch is as many times a CPU's as its memory holds this."""
+
+
+def batch_scale(device: str) -> float:
+    if device == "cpu":
+        return 1
+    import torch
+
+    return max(1, torch.cuda.get_device_properties(device).total_memory / BATCH_BYTES)
 
 
 def stacked(rows: Sequence[Mapping[str, np.ndarray]]) -> Rows:
@@ -75,15 +83,13 @@ class Computation(ABC):
         """Only tasks that agree in this share a batch."""
         return task.n, task.m
 
-    def batches(self, setting: Setting, tasks: Sequence[Task], device: str = "cpu") -> list[list[Task]]:
-        """About equally full, with the tasks that share a sample side by side."""
+    def batches(self, setting: Setting, tasks: Sequence[Task], scale: float = 1) -> list[list[Task]]:
+        """Even, at `scale` times a CPU's size, with the tasks that share a sample side by side."""
         found = []
         ordered = sorted(tasks, key=lambda task: (self.group(setting, task), task.n, task.m, task.replicate))
         for _, members in groupby(ordered, lambda task: self.group(setting, task)):
             group = list(members)
-            shares = np.minimum(
-                1, [self.share(setting, task) / (1 if device == "cpu" else GPU_BATCHES) for task in group]
-            )
+            shares = np.minimum(1, [self.share(setting, task) / scale for task in group])
             count = max(1, math.ceil(shares.sum() - 1e-9))
             places = (shares.cumsum() - shares / 2) * (count / shares.sum()) // 1
             found += [

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
-from gapsweep.core.batches import Batch
+from gapsweep.core.batches import Batch, batch_scale
 from gapsweep.core.game import Game
 from gapsweep.core.games.information import log_likelihood
 from gapsweep.core.laws import draw_data, draw_noise
@@ -166,7 +166,7 @@ def train(batch: Batch) -> Rows:
     run_trainer(module, batch, "adam")
     generator = Network(*(shrink_l1(w.detach().to(device), setting.V) for w in module.generator.parameters()))
     parts, order = [], []
-    for tasks in GaussNewton().batches(setting, batch.tasks, device):
+    for tasks in GaussNewton().batches(setting, batch.tasks, batch_scale(device)):
         order += (rows := [batch.tasks.index(task) for task in tasks])
         parts.append(scored(setting, tasks, generator[torch.tensor(rows)], module.last_loss[rows].to(device)))
     return {name: np.concatenate([part[name] for part in parts])[np.argsort(order)] for name in parts[0]}

@@ -9,6 +9,7 @@ from gapsweep.study.jobs.lock import is_running
 from gapsweep.study.jobs.planner import plan
 from gapsweep.study.jobs.progress import duration, stage, work_done
 from gapsweep.study.jobs.runs import Run
+from gapsweep.study.sites.site import Site
 from gapsweep.study.store.standing import Limit, Standing
 from gapsweep.study.store.survey import Survey, survey
 from gapsweep.study.store.work import KINDS, series_of
@@ -56,7 +57,7 @@ def stored_lines(stored: Survey) -> list[str]:
 
 def check_lines(study: Study, workers: int) -> list[str]:
     stored = survey(study)
-    jobs = [job for job, _ in plan(study, stored.missing, workers)]
+    jobs = [job for job, _ in plan(study, stored.missing, Site(workers))]
     (done, wanted), to_do = stored.count("fit", "alternating"), stored.to_do("fit", "alternating")
     more = f", and up to {to_do - wanted + done} get more work" * (to_do > wanted - done)
     seconds = [job.total_seconds for job in jobs] or [0.0]

@@ -157,6 +157,8 @@ class Bundle:
     noise: float = 0.6
     """Their scores are raised at random by up to this share, or the best would all climb one peak."""
     first_renewals: int = 4
+    last_renewals: int = 0
+    """Against the finished generator. In many dimensions its last moves leave peaks unseen."""
     memory: float = 0.9
     """The share of a critic's use that is remembered from one move to the next."""
     grace: float = 0.3

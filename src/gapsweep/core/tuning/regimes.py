@@ -104,9 +104,7 @@ def kinked_line(game: Game) -> Regime:
         Schedule(screened=12, mutants=4, final=final),
         Schedule(screened=6, mutants=3, final=final),
     )
-    cost = Cost(
-        fit=0.06, point=6e-7, population_saving=1, measurement=0.003, measured_point=1e-5
-    )
+    cost = Cost(fit=0.06, point=6e-7, population_saving=1, measurement=0.003, measured_point=1e-5)
     # Steep ramps leave many minima near the gap's size. A step's are too far apart for a few passes to help.
     allowance, later = (2, 1) if STEP in (game.s1, game.s2) else (8, 3 if game.steepness > 1 else 0)
     return with_networks(
@@ -183,7 +181,7 @@ def bundle_for(game: Game) -> Bundle | None:
     fresh, fixed = max(128, critics // 16), critics // 4
     sizes = WorkingSet(fixed=fixed, scanned=fixed, fresh=fresh, followed=fresh // 2, polish=10, nodes=256)
     if game.d > BUNDLE_AT_ONCE:
-        return Bundle(critics=critics, working_set=sizes, settled=math.inf, alone=(12, 2))
+        return Bundle(critics=critics, working_set=sizes, settled=math.inf, alone=(12, 2), last_renewals=32)
     # Only in the smooth plane do quick searches that agree also converge. Elsewhere they share their miss.
     return Bundle(critics=critics, working_set=sizes, settled=SETTLED * (game.d == 2 and game.smooth))
 

@@ -16,7 +16,7 @@ from gapsweep.solvers.lower_bounds import certificate_for
 from gapsweep.solvers.minimax.bundle import BundleProblem
 from gapsweep.solvers.minimax.concave import ConcaveProblem
 from gapsweep.solvers.minimax.linear import LinearProblem
-from gapsweep.solvers.minimax.multistart import GeneratorSearch
+from gapsweep.solvers.minimax.multistart import GeneratorSearch, known
 from gapsweep.solvers.minimax.nonconcave import NonconcaveProblem
 from gapsweep.solvers.minimax.reduced import ReducedProblem
 from gapsweep.solvers.minimax.starts import collapsed, on_heaviest_points
@@ -65,6 +65,9 @@ def bundled(
     reduced = BundleProblem(problem, rules, np.random.default_rng([seed, SEARCHES]))
     constant = collapsed(problem.game, problem.lam)[:, None]
     found = drive(GeneratorSearch(reduced, warm, constant, rules.schedule.scaled(effort), seed))
+    if rules.last_renewals:  # A start that had no critics of its own would seem better than it is.
+        own = reduced.hints(reduced.examined(reduced.enter(warm)))
+        found = replace(found, critics=torch.cat([known(found.critics), own], 1))
     return found.no_worse_than(warm, problem)
 
 

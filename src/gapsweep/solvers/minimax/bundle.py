@@ -76,6 +76,17 @@ class BundleProblem(LinearProblem):
 
         return self.each(candidates, run)
 
+    def examined(self, candidates: Candidates) -> Candidates:
+        seeds = self.seeds(self.rules.last_renewals)
+
+        def run(flat: Candidates, owner: Tensor) -> Candidates:
+            law = self.law(flat, owner)
+            for seed in seeds:
+                flat = self.renewed(replace(flat, weights=flat.residuals.abs()), law, owner, seed)[0]
+            return self.valued(flat, law, owner)
+
+        return self.each(candidates, run) if seeds else candidates
+
     def seeds(self, count: int) -> list[int]:
         """Every candidate draws the same numbers, so that none depends on its batch."""
         return self.rng.integers(2**62, size=count).tolist()

@@ -109,7 +109,7 @@ class GeneratorSearch(Search[State]):
     def last(self, state: State) -> State:
         """unfinished = a multiple of this round's gain + its last temperature."""
         before, stage = known(state.leaders), self.schedule.final[-1]
-        winners = self.reduced.train(before, stage).leaders(1)
+        winners = self.reduced.examined(self.reduced.train(before, stage).leaders(1))
         gain = (before.value.amin(1, keepdim=True) - winners.value).abs()
         fallback = self.fallback.map(lambda part: part.repeat_interleave(SEARCHES, 0))
         leaders = Candidates.cat([winners, fallback], 1).leaders(1)

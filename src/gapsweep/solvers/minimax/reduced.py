@@ -85,6 +85,10 @@ class ReducedProblem(ABC):
         kept = weights.gather(1, used)
         return used, torch.cat([weights[:, :fixed], torch.zeros_like(kept), kept], 1)
 
+    def examined(self, candidates: Candidates) -> Candidates:
+        """A last look for critics of finished generators."""
+        return candidates
+
     def hints(self, candidates: Candidates) -> Tensor:
         """Neurons (B, J, d+1) from which to look for the best discriminator against these generators."""
         return candidates.leaders(1).critics[:, 0]

@@ -161,7 +161,8 @@ class Config(Section):
         "`effort` is spent. Lowering it carries on the cells that fall short.",
     )
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
-        "auto", description="`auto` takes a GPU if the job has one; with `cuda`, having none is an error."
+        "auto",
+        description="`auto` gives a GPU to the jobs that gain from one; `cuda` needs one for every job.",
     )
     job_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] | None = Field(
         None,

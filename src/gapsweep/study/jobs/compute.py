@@ -1,11 +1,11 @@
 """The one place where a job calls the numerical code."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 
 import numpy as np
 
-from gapsweep.core.batches import Batch, Watch, stacked
+from gapsweep.core.batches import Batch, Watch, batch_scale, stacked
 from gapsweep.core.setting import Populations, Rows, Setting, Task
 from gapsweep.study.store.work import KINDS
 
@@ -35,10 +35,18 @@ def solve(
         tasks = []
         for stage, alike in stages.items():
             passes = stage[1] if stage else 0
-            for members in computation.batches(setting, alike, device):
+            queue = deque(computation.batches(setting, alike, batch_scale(device)))
+            while queue:
+                members = queue.popleft()
                 before = stacked([earlier[task] for task in members]) if stage else {}
                 batch = Batch(setting, members, populations, device, watch(members, passes), before)
-                rows = computation(batch) | {"passes": np.full(len(members), passes + 1.0)}
+                try:
+                    rows = computation(batch) | {"passes": np.full(len(members), passes + 1.0)}
+                except RuntimeError as error:
+                    if len(members) == 1 or not lacks_memory(error):
+                        raise
+                    queue = deque(half for whole in (members, *queue) for half in halves(whole))
+                    continue
                 more = computation.wants_more(setting, np.array(members), rows, batch.population_rows)
                 more &= is_finite(rows)
                 on_batch(members, rows, ~more)
@@ -47,6 +55,16 @@ def solve(
                     if more[index]:
                         earlier[task] = {name: values[index] for name, values in rows.items()}
                         tasks.append(task)
+
+
+def lacks_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(
+        sign in str(error).lower() for sign in ("out of memory", "allocate memory")
+    )
+
+
+def halves(tasks: list[Task]) -> list[list[Task]]:
+    return list(filter(None, (tasks[: len(tasks) // 2], tasks[len(tasks) // 2 :])))
 
 
 def is_finite(rows: Rows) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import json
 import logging
-import math
 import os
+import re
 import signal
 import sys
 import time
@@ -17,7 +17,11 @@ from gapsweep.study.earlier import keep_earlier_outputs
 from gapsweep.study.jobs import lock
 from gapsweep.study.jobs.planner import plan
 from gapsweep.study.jobs.progress import Progress
+from gapsweep.study.jobs.requests import Requests, cluster_of, site_of
 from gapsweep.study.jobs.runs import Run
+from gapsweep.study.sites.devices import FALLBACK
+from gapsweep.study.sites.site import Site
+from gapsweep.study.sites.slurm import slurm_logs
 from gapsweep.study.store.batches import set_aside
 from gapsweep.study.store.population import remember_table, save_law
 from gapsweep.study.store.survey import Survey, survey
@@ -31,10 +35,10 @@ OVERRIDES_VARIABLE = "GAPSWEEP_OVERRIDES"
 """The same for what follows `--config`, as JSON."""
 RUN_VARIABLE = "GAPSWEEP_RUN"
 """How a cluster job finds its run, so that it never plans or reads the config again."""
+SLURM_LOGS = ".snakemake/slurm_logs"
 ABANDONED_SECONDS = 24 * 3600
 KEEP_FREED_MEMORY = (f"MALLOC_MMAP_THRESHOLD_={2**25}", f"MALLOC_TRIM_THRESHOLD_={2**27}")
 """Otherwise glibc returns scratch tensors to the system at each step, which costs a tenth of a job's time."""
-TIME_MARGIN = 3
 
 
 def say(*lines: str) -> None:
@@ -59,11 +63,13 @@ class Launch:
         self.workflow, self.interrupted = workflow, False
         self.stored: Survey | None = None
         with reported():
+            self.cluster = cluster_of(workflow)
             if workflow.is_main_process:
                 self.plan()
             else:
                 self.run = Run(Path(os.environ[RUN_VARIABLE]))
-                self.study, self.jobs = self.run.study, self.run.jobs
+                self.study, self.jobs, self.site = self.run.study, self.run.jobs, self.run.site
+        self.requests = Requests(self.jobs, self.site, self.cluster)
         os.environ[RUN_VARIABLE] = str(self.run.folder)
 
     def plan(self) -> None:
@@ -74,14 +80,13 @@ class Launch:
         overrides = parse_overrides([*json.loads(os.environ.get(OVERRIDES_VARIABLE, "[]")), *typed])
         self.study, self.law = load_study(files, overrides)
         if finished := finished_run(self.study):
-            self.run, self.jobs = finished, finished.jobs
+            self.run, self.jobs, self.site = finished, finished.jobs, Site(1)
             return
-        slots = (workflow.resource_settings.nodes, workflow.resource_settings.cores)
-        self.workers = (
-            next((count for count in slots if count and count < sys.maxsize), None) or os.cpu_count() or 1
-        )
+        self.site = site_of(workflow, self.cluster, self.study.config.device)
         self.run, self.stored = Run.new(self.study), survey(self.study)
-        self.jobs = {job.name: job for job, _ in plan(self.study, self.stored.missing, self.workers)}
+        self.jobs = {job.name: job for job, _ in plan(self.study, self.stored.missing, self.site)}
+        if not self.cluster and "gpu" not in list(workflow.global_resources):
+            workflow.register_resource("gpu", max(self.site.gpus, 1))
 
     def outputs_of(self, *jobs: str) -> list[str]:
         return [str(self.run.done(job)) for job in jobs]
@@ -94,32 +99,30 @@ class Launch:
     def needs(self, wildcards: Any) -> list[str]:
         return self.outputs_of(*self.jobs[wildcards.job].needs)
 
-    def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        return self.jobs[wildcards.job].memory_mb * 2 ** (attempt - 1)
-
-    def minutes(self, wildcards: Any, attempt: int) -> int:
-        seconds = TIME_MARGIN * self.jobs[wildcards.job].total_seconds
-        return (5 + math.ceil(seconds / 60)) * attempt
-
-    @property
-    def gpus(self) -> int:
-        return int(self.study.config.device != "cpu")
-
     def start(self) -> None:
         study, stored = self.study, self.stored
         with reported():
-            self.lock = lock.acquire(study)
+            if "slurm" in type(self.workflow.executor_settings).__module__:
+                self.requests.check()
+            self.lock, self.started = lock.acquire(study), time.time()
             say(*keep_earlier_outputs(study))
             save_law(study.store, self.law)
             remember_table(study.store, study.data)
             if stored:
-                self.run.freeze(study, stored.missing, self.workers)
+                self.run.freeze(study, stored.missing, self.site)
             self.run.mark_latest()
             for path in stored.damaged if stored else ():
                 say(f"{path} is damaged; what it held will be computed again.")
                 set_aside(path)
             remove_litter(study)
         say(*data_lines(study))
+        if self.cluster:
+            self.cluster.wrap_commands()
+            if study.config.device == "auto" and not self.site.gpus:
+                say(
+                    "Every job runs on a CPU. If the cluster has GPUs, name their gpu_partition in the "
+                    "profile."
+                )
         dag = self.workflow.dag_settings
         if dag.forceall or dag.forcerun or dag.forcetargets:
             say(f"Forcing retrains nothing that is stored. To retrain, move {study.store} away.")
@@ -135,6 +138,11 @@ class Launch:
 
     def succeed(self) -> None:
         self.progress.stop()
+        logs = (self.run.log(name) for name, job in self.jobs.items() if job.gpu)
+        lines = (
+            line for log in logs if log.exists() for line in log.read_text(errors="replace").splitlines()
+        )
+        say(*dict.fromkeys(line for line in lines if line.startswith(FALLBACK)))
         if failures := self.run.failures():
             say(
                 *failures,
@@ -152,9 +160,9 @@ class Launch:
         if self.interrupted:
             say("Stopped. Finished work is kept, and the same command resumes from it.")
             return
-        stopped = {job: self.why_stopped(job) for job in self.jobs if self.run.log(job).exists()}
-        stopped = {job: why for job, why in stopped.items() if not self.run.done(job).exists()}
-        for step in ("plan", "aggregate", "report"):
+        unfinished = (job for job in self.jobs if not self.run.done(job).exists())
+        stopped = {job: self.why_stopped(job, logs) for job in unfinished if (logs := self.logs_of(job))}
+        for step in ("sbatch", "plan", "aggregate", "report"):
             if self.run.log(step).exists() and (line := last_line(self.run.log(step))):
                 say(f"{self.run.log(step)} ends with: {line}")
         say(
@@ -169,11 +177,17 @@ class Launch:
                 write_sweep(self.run)
                 say(f"The report of the rest is {write_report(self.run)}.")
 
-    def why_stopped(self, job: str) -> str:
-        log = self.run.log(job)
+    def logs_of(self, job: str) -> list[Path]:
+        """Its own, and SLURM's of its last attempt."""
+        folder = getattr(self.workflow.executor_settings, "logdir", None) or SLURM_LOGS
+        outer = slurm_logs(Path(folder), job, self.started)[-1:] if self.cluster else []
+        return [log for log in (self.run.log(job), *outer) if log.exists()]
+
+    def why_stopped(self, job: str, logs: list[Path]) -> str:
+        quoted = " ".join(f"{log} ends with: {last_line(log)}" for log in logs)
         held = [piece.series.describe() for piece in self.run.pieces(job)]
         more = f" and {len(held) - 3} more" if len(held) > 3 else ""
-        return f"Job {job} ({'; '.join(held[:3])}{more}) stopped. {log} ends with: {last_line(log)}"
+        return f"Job {job} ({'; '.join(held[:3])}{more}) stopped. {quoted}"
 
 
 def clear_line(record: logging.LogRecord) -> bool:
@@ -184,7 +198,10 @@ def clear_line(record: logging.LogRecord) -> bool:
 
 
 def last_line(log: Path) -> str:
-    return log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
+    """Or the last that is SLURM's own, which Snakemake follows with lines that name no cause."""
+    lines = log.read_text(errors="replace").strip().splitlines() or [""]
+    causes = [line for line in lines if re.match(r"(srun|slurmstepd)\S*: (error|fatal)(?!.*: task \d)", line)]
+    return (causes or lines)[-1][:300]
 
 
 def remove_litter(study: Study) -> None:

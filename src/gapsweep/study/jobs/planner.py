@@ -9,6 +9,8 @@ import numpy as np
 
 from gapsweep.core.laws import uniform
 from gapsweep.core.setting import Task
+from gapsweep.study.sites import placement
+from gapsweep.study.sites.site import Site
 from gapsweep.study.store.work import KINDS, Series, TaskGrid
 from gapsweep.study.study import Study
 
@@ -19,6 +21,8 @@ TRAINING_JOB, MOST_TRAINING_ROUNDS = 45, 4
 """A worker's training is cut into a few jobs, as it is not known which fits will need more passes."""
 LAST_JOB, MOST_LAST_ROUNDS = 30, 6
 """Measuring jobs run last, and are short so that no worker waits long for the final one."""
+TIME_MARGIN, SPARE_MINUTES = 3, 5
+"""A job asks for so many times its estimate, and these minutes more."""
 LONGEST_NAME = 120
 MOST_JOBS = 5_000
 HUGE_SAMPLE = 5 * 10**6
@@ -40,10 +44,15 @@ class Job:
     memory_mb: int
     needs: list[str]
     """The population jobs that it waits for."""
+    gpu: bool = False
 
     @property
     def total_seconds(self) -> float:
         return self.seconds + START_SECONDS[self.rule]
+
+
+Work = list[tuple[Series, np.ndarray, np.ndarray]]
+"""Tasks, and the seconds of each."""
 
 
 def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
@@ -69,7 +78,7 @@ def memory_mb(study: Study, n: int, m: int) -> int:
     return 1500 + d + samples + study.data.rows * d * 32 // 10**6
 
 
-def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
+def job_count(study: Study, rule: str, seconds: float, workers: int, site: Site) -> int:
     if study.config.job_minutes:
         count = math.ceil(seconds / (60 * study.config.job_minutes))
     else:
@@ -81,10 +90,14 @@ def job_count(study: Study, rule: str, seconds: float, workers: int) -> int:
         rounds = int(max(evening.get(rule, 1), math.ceil(share / LONGEST_JOB)))
         count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
         count -= count % workers if count > workers else 0
+    if site.most_minutes:
+        count = max(
+            count, math.ceil(TIME_MARGIN * seconds / (60 * max(site.most_minutes - SPARE_MINUTES, 1)))
+        )
     return min(count, MOST_JOBS)
 
 
-def cut(work: list[tuple[Series, np.ndarray, np.ndarray]], count: int) -> Iterator[list[Piece]]:
+def cut(work: Work, count: int) -> Iterator[list[Piece]]:
     """At most `count` runs of consecutive tasks, of about equal cost."""
     share = sum(seconds.sum() for _, _, seconds in work) / count
     jobs: list[list[Piece]] = [[] for _ in range(count)]
@@ -118,8 +131,26 @@ def huge_last(study: Study, wanted: Mapping[Series, np.ndarray]) -> Iterator[tup
                 yield series, part
 
 
-def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> list[tuple[Job, list[Piece]]]:
-    """Jobs for the tasks marked in `missing`, when `workers` of them can run at once."""
+def placed(study: Study, rule: str, work: Work, site: Site) -> Iterator[tuple[bool, list[Piece]]]:
+    """Each job's pieces, and whether it is to have a GPU."""
+    if study.config.device == "auto" and rule == "train":
+        cards = placement.on_cards([part[1:] for part in work], site)
+    else:
+        cards = [study.config.device == "cuda"] * len(work)
+    for gpu in (True, False):
+        if not (own := [part for part, card in zip(work, cards, strict=True) if card == gpu]):
+            continue
+        if gpu and study.config.device == "auto":
+            own = [
+                (series, tasks, s * (placement.card_seconds(tasks, s) / s.sum())) for series, tasks, s in own
+            ]
+        workers = max(site.gpus, 1) if gpu else site.workers
+        count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in own), workers, site)
+        yield from ((gpu, pieces) for pieces in cut(own, count))
+
+
+def plan(study: Study, missing: Mapping[Series, np.ndarray], site: Site) -> list[tuple[Job, list[Piece]]]:
+    """Jobs for the tasks marked in `missing`."""
     solvers_of: dict[Series, list[str]] = defaultdict(list)
     planned = []
     for rule in START_SECONDS:
@@ -127,10 +158,7 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> li
             (series, part, task_seconds(study, series, part))
             for series, part in huge_last(study, wanted_tasks(study, missing, rule))
         ]
-        if not work:
-            continue
-        count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in work), workers)
-        for number, pieces in enumerate(cut(work, count), 1):
+        for number, (gpu, pieces) in enumerate(placed(study, rule, work, site), 1):
             ends = dict.fromkeys((pieces[0].series.slug, pieces[-1].series.slug))
             name = f"{rule}-{number:04d}-{'..'.join(ends)}"[:LONGEST_NAME]
             populations = {p.series.population for p in pieces if KINDS[p.series.kind].needs_population}
@@ -139,8 +167,9 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> li
                 rule,
                 name,
                 seconds=sum(piece.seconds for piece in pieces),
-                memory_mb=memory_mb(study, n, m),
+                memory_mb=memory_mb(study, n, m) + gpu * placement.CONTEXT_MB,
                 needs=sorted({job for series in populations for job in solvers_of[series]}),
+                gpu=gpu,
             )
             planned.append((job, pieces))
             if rule == "population":

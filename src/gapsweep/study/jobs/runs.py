@@ -15,6 +15,7 @@ import numpy as np
 from gapsweep.files import file_digest, write_whole
 from gapsweep.report.files import report_files
 from gapsweep.study.jobs.planner import Job, Piece, plan
+from gapsweep.study.sites.site import Site
 from gapsweep.study.store.work import Series
 from gapsweep.study.study import Study
 
@@ -28,10 +29,10 @@ class Run:
         """Names a run, and writes nothing."""
         return cls(study.folder / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
 
-    def freeze(self, study: Study, missing: Mapping[Series, np.ndarray], workers: int) -> None:
+    def freeze(self, study: Study, missing: Mapping[Series, np.ndarray], site: Site) -> None:
         """Keep all that the plan depends on, so that the config and the store may change meanwhile."""
         masks = [(series, mask.shape, np.packbits(mask).tobytes().hex()) for series, mask in missing.items()]
-        write_whole(self.folder / "wanted.json", json.dumps({"workers": workers, "missing": masks}))
+        write_whole(self.folder / "wanted.json", json.dumps({"site": asdict(site), "missing": masks}))
         write_whole(self.study_file, study.as_json())
 
     def write_plan(self) -> None:
@@ -43,7 +44,7 @@ class Run:
             ).reshape(shape)
             for series, shape, bits in wanted["missing"]
         }
-        planned = plan(self.study, missing, wanted["workers"])
+        planned = plan(self.study, missing, self.site)
         for job, pieces in planned:
             manifest = [{"series": p.series, "seconds": p.seconds, "tasks": p.tasks.tolist()} for p in pieces]
             write_whole(self.manifest(job.name), json.dumps(manifest, separators=(",", ":")))
@@ -73,6 +74,10 @@ class Run:
     @cached_property
     def study(self) -> Study:
         return Study.from_json(self.study_file.read_text())
+
+    @cached_property
+    def site(self) -> Site:
+        return Site(**json.loads((self.folder / "wanted.json").read_text())["site"])
 
     @cached_property
     def jobs(self) -> dict[str, Job]:

@@ -17,9 +17,9 @@ from gapsweep.core.setting import NUMERICS_VERSION, Rows, Task
 from gapsweep.errors import InputError
 from gapsweep.files import digest, write_whole
 from gapsweep.study.jobs import compute
-from gapsweep.study.jobs.devices import claim_device
 from gapsweep.study.jobs.planner import Piece
 from gapsweep.study.jobs.runs import Run
+from gapsweep.study.sites.devices import claim_device
 from gapsweep.study.store.batches import gather, latest_results, save_batch
 from gapsweep.study.store.population import load_law
 from gapsweep.study.store.survey import to_do_of
@@ -28,12 +28,6 @@ from gapsweep.study.study import RESULTS
 
 RETRIES_ALONE = 8
 """After this many single tasks of a cell fail in a row, its other tasks are taken to fail too."""
-
-
-def lacks_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(
-        sign in str(error).lower() for sign in ("out of memory", "allocate memory")
-    )
 
 
 def is_machine_fault(error: Exception) -> bool:
@@ -123,7 +117,7 @@ class Worker:
                 self.watch,
             )
         except Exception as error:
-            self.short_of_memory = lacks_memory(error)
+            self.short_of_memory = compute.lacks_memory(error)
             if is_machine_fault(error):
                 raise
             traceback.print_exc()
@@ -202,7 +196,7 @@ def run_job(run: Run, name: str, attempts: Attempts | None = None) -> None:
     if run.study.numerics_version != NUMERICS_VERSION:
         raise InputError("gapsweep's numerics changed after this job was planned; run the study again")
     run.forget_failures(name)
-    with claim_device(run.study.config.device, RESULTS / ".gpus") as device:
+    with claim_device(run.study.config.device if run.jobs[name].gpu else "cpu", RESULTS / ".gpus") as device:
         import torch
 
         torch.set_num_threads(1)
