@@ -5,7 +5,7 @@ import xarray as xr
 
 FEWEST_ROWS = 5
 """No count or mean of fewer rows is shown."""
-MOST_BINS = 32
+MOST_BINS, MOST_PLANE_BINS = 32, 16
 LEVELS_OF_A_STEP = 50
 ROW_VARIABLES = ("data_sample", "data_code")
 GENERATED_VARIABLES = ("generator_sample", "code_sample")
@@ -24,6 +24,18 @@ def coarse_quantiles(points: np.ndarray, rows: int, levels: np.ndarray) -> np.nd
         counts[sparse] = counts[sparse].sum() / max(1, sparse.sum())
         quantiles.append(np.interp(levels, np.r_[0, counts.cumsum()] / rows, edges))
     return np.stack(quantiles, 1)
+
+
+def plane_shares(points: np.ndarray, private: bool) -> np.ndarray:
+    """The share of the points (N, 2) in each cell of a square grid. If private, sparse cells pool theirs."""
+    side = int(np.clip(np.sqrt(len(points) / FEWEST_ROWS), 2, MOST_PLANE_BINS))
+    counts = np.histogramdd(points, side, [(0, 1)] * 2)[0]
+    if private:
+        sparse = counts < FEWEST_ROWS
+        # Pooled rows that are themselves too few would be counted by subtraction.
+        pooled = counts[sparse].sum() * (counts[sparse].sum() >= FEWEST_ROWS)
+        counts[sparse] = pooled / max(1, sparse.sum())
+    return counts / counts.sum() if counts.any() else counts + 1 / counts.size
 
 
 def without_rows(dataset: xr.Dataset, points: np.ndarray) -> xr.Dataset:

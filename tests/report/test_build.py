@@ -53,7 +53,7 @@ def test_curves_hold_the_datasets_numbers(dataset, report):
         elif row.series.startswith("bound "):
             expected = cell.bound.sel(claim=row.series.removeprefix("bound ")).item()
         else:
-            expected = cell[row.series].median().item()
+            expected = cell[{"proved_law": "prediction_rms"}.get(row.series, row.series)].median().item()
         assert row.value == pytest.approx(expected, rel=1e-5)
 
 

@@ -17,7 +17,7 @@ from tests.report.studies import coded_study, measured, with_samples
 
 @pytest.mark.parametrize("codes", [Codes(), Codes(4), Codes(0, 2, 0.1), Codes(3, 1, 0.5)])
 def test_the_range_of_the_information(codes):
-    study = Results(measured(n=[64], m=[16]).assign_attrs(codes=json.dumps(vars(codes))))
+    study = Results(audited(measured(n=[64], m=[16])).assign_attrs(codes=json.dumps(vars(codes))))
     code, guess = (np.arange(2000) + 0.5) / 2000, stats.norm(scale=codes.sd)
     entropy = stats.entropy(np.ones(codes.categorical or 1))
     expected = codes.guessed * guess.logpdf(code - 0.5).mean(), entropy + codes.guessed * guess.logpdf(0)

@@ -71,7 +71,6 @@ def test_each_objective_is_drawn_with_its_own_bounds(mixed):
     shared = {"gap_nm", "gap_n", "solver_error"}
     assert set(linear.frame.series) - shared == {
         "proved_law",
-        "conjectured_law",
         "bound eq13",
         "bound T1_n",
         "bound T1_nm",
@@ -113,7 +112,7 @@ def test_a_study_without_the_linear_objective(tmp_path, monkeypatch):
     ds["objective_equation"] = "objective", [" ".join(HOSTILE[::-1])]
     page = checked_report(ds, tmp_path)
     text = page.read_text()
-    assert text.index('id="estimates"') < text.index('id="findings"')
+    assert text.index('id="estimates"') < text.index('id="convergence"')
     assert text.count("<script>") == 1
     assert 'data-claim="N1_n"' in text
     assert 'data-claim="eq13"' not in text

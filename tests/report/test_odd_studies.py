@@ -27,7 +27,7 @@ def test_one_cell_one_replicate_and_64_columns(tmp_path, monkeypatch):
     ds = audited(measured(lam=[0.1], n=[64], m=[16], replicates=1, columns=[f"pixel {i}" for i in range(64)]))
     page = checked_report(ds.assign_attrs(data_rows=1797), tmp_path)
     assert "scaled pixel 63" in pdf_text(tmp_path / "figures/generated-sigmoid.pdf")
-    assert finding(page, "rate-n") == "The study has one value of n, 64, so it gives no rate in n."
+    assert "finding-rate-n" not in page.read_text()
     assert "in the one cell. With one replicate there are no intervals" in finding(page, "trust")
     assert "Of the 64 columns, the 3 that vary most" in page.read_text()
     assert set(pd.read_csv(tmp_path / "figures/generated-sigmoid.csv").column) == {
@@ -82,7 +82,7 @@ def test_a_study_with_nothing_finished(tmp_path):
     ds = measured()
     page = checked_report(audited(without(ds, ds.V == 1)), tmp_path)
     assert finding(page, "trust") == "No fit is finished yet."
-    assert "violated" not in plain(element(page, "section", 'id="findings"'))
+    assert "violated" not in plain(element(page, "section", 'id="summary"'))
     assert not list(tmp_path.glob("figures/*.pdf"))
     compiled_tables(page, tmp_path)
 

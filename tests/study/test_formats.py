@@ -42,8 +42,9 @@ def old_study(folder) -> xr.Dataset:
     return xr.load_dataset("results/old/sweep.nc")
 
 
-def test_format_2_gives_every_stored_number_again(folder):
-    with tarfile.open(STORED.with_name("format_2") / "study.tar.gz") as archive:
+@pytest.mark.parametrize("sample", ["study", "numerics_3"])
+def test_format_2_gives_every_stored_number_again(folder, sample):
+    with tarfile.open(STORED.with_name("format_2") / f"{sample}.tar.gz") as archive:
         archive.extractall(filter="data")
     old, (study, law) = xr.load_dataset("results/old/sweep.nc"), load_study([Path("old.yaml")])
     again = aggregate(as_stored(study), law)

@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,34 +14,24 @@ from gapsweep.files import write_together
 from gapsweep.report import contents, method, render, wording
 from gapsweep.report.analysis.claims import SOURCES, read_claims
 from gapsweep.report.analysis.coverage import earlier_audit, estimates, missing
-from gapsweep.report.analysis.results import Model, Results, slug
+from gapsweep.report.analysis.results import Results, slug, with_setting
 from gapsweep.report.analysis.selection import chosen_cell
 from gapsweep.report.drawing.canvas import Chart, settle, themed
 from gapsweep.report.drawing.export import as_image_url, as_pdf
 from gapsweep.report.figures.cell import cell_chart
-from gapsweep.report.files import ALL_TABLES, publish
+from gapsweep.report.files import ALL_TABLES, CONFIG, VERDICTS, publish
 from gapsweep.report.findings import findings
+from gapsweep.report.findings.summary import summary
 from gapsweep.report.formats import as_reported
+from gapsweep.report.glossary import Links
 from gapsweep.report.markup import to_csv, to_rst
+from gapsweep.report.picture import Picture
 from gapsweep.report.tables.claims import claim_table, constant_table, notation_table
+from gapsweep.report.tables.counterexamples import counterexample_table, every_verdict
 from gapsweep.report.tables.table import Table
 
 Files = dict[str, bytes | str]
 """Contents, by their path in the report's folder."""
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A figure as the page needs it."""
-
-    section: str
-    stem: str
-    model: Model | None
-    title: str
-    caption: str
-    image: str
-    """A percent-encoded URL, safe between double quotes."""
-    inches: tuple[float, float]
 
 
 def build_report(dataset: xr.Dataset, folder: Path, workers: int = 1) -> Path:
@@ -57,34 +47,48 @@ def build_report(dataset: xr.Dataset, folder: Path, workers: int = 1) -> Path:
         for source in SOURCES
         if (members := [claim for claim in claims if claim.source == source])
     ]
-    results = [(section, model, table) for section, model, table in contents.result_tables(study) if table]
+    results = [
+        (section, model, replace(table, frame=with_setting(table.frame, model.selection if model else {})))
+        for section, model, table in contents.result_tables(study)
+        if table
+    ]
+    counterexamples, found = counterexample_table(study, claims), findings(study, claims)
     notation = notation_table(study)
     constants = constant_table(claims)
     tables = [
         *(table for table, _ in groups),
         *(table for *_, table in results),
-        *filter(None, [constants, notation]),
+        *filter(None, [counterexamples, constants, notation]),
     ]
     page = render.page(
+        Links(claims),
+        introduction=method.introduction(study),
+        summary=summary(study, claims, found, pictures),
+        claims=claims,
+        counterexamples=counterexamples,
+        select_command=method.select_command(study),
         name=dataset.attrs["name"],
         store_key=dataset.attrs.get("store_key", ""),
         headline=method.headline(study),
         missing=missing(study),
         earlier_audit=earlier_audit(study),
         estimates=estimates(study),
-        findings=findings(study, claims),
+        findings=found,
         claim_groups=groups,
         constants=constants,
         notation=notation,
         study=study,
-        sections=contents.sections({p.section for p in pictures} | {section for section, *_ in results}),
+        sections=contents.sections(
+            {p.section for p in pictures} | {section for section, *_ in results} | {f.section for f in found}
+        ),
         pictures=pictures,
         tables=results,
         left_out=left_out,
         facts=method.facts(study),
         config=method.config(study),
     )
-    return publish(Path(folder), page, figure_files | table_files(tables))
+    others = {VERDICTS: to_csv(every_verdict(study)), CONFIG: method.config(study)}
+    return publish(Path(folder), page, figure_files | table_files(tables) | others)
 
 
 def draw_cell(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path) -> Path:
@@ -109,9 +113,12 @@ def drawn(slot: contents.Slot) -> tuple[Picture, Files] | None:
     with themed():
         if (chart := slot.draw()) is None:
             return None
+        chart = chart.naming(slot.model.selection if slot.model else {})
         files, image = chart_files(chart, f"figures/{slot.stem}")
     inches = (chart.figure.get_figwidth(), chart.figure.get_figheight())
-    return Picture(slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches), files
+    return Picture(
+        slot.section, slot.stem, slot.model, chart.title, chart.caption, image, inches, chart.frame
+    ), files
 
 
 inherited: list[contents.Slot] = []

@@ -18,6 +18,7 @@ from gapsweep.report.figures import (
     images,
     information,
     maps,
+    plane,
     slack,
 )
 from gapsweep.report.tables import comparisons, results, unresolved
@@ -29,14 +30,12 @@ SECTIONS = {
     "objectives": "Objectives",
     "codes": "Codes",
     "training": "Adam",
-    "maps": "Maps",
-    "slack": "Slack",
+    "maps": "Both sample sizes",
+    "slack": "Looseness",
     "effects": "Settings",
-    "generated": "Fit",
-    "solver": "Solver",
+    "generated": "Generated data",
+    "solver": "Precision",
 }
-OPTIONAL_SECTIONS = ("objectives", "codes", "training")
-"""These are left out of a page that has nothing to put in them."""
 
 
 class Slot(NamedTuple):
@@ -57,6 +56,7 @@ def figure_slots(study: Results, claims: Sequence[JudgedClaim]) -> Iterator[Slot
     yield Slot("effects", "settings", None, partial(effects.across_models, study))
     per_model: list[tuple[str, str, Callable[[Model], Chart | None]]] = [
         ("convergence", "gap-n", partial(convergence.convergence, plots.GAPS_IN_N, study, claims)),
+        ("generated", "plane", partial(plane.plane_chart, study)),
         ("codes", "codes", partial(codes.code_chart, study)),
         ("codes", "information", partial(information.information_chart, study)),
         ("generated", "images", partial(images.image_grid, study)),
@@ -76,7 +76,7 @@ def figure_slots(study: Results, claims: Sequence[JudgedClaim]) -> Iterator[Slot
 
 
 def sections(filled: set[str]) -> dict[str, str]:
-    return {key: title for key, title in SECTIONS.items() if key in filled or key not in OPTIONAL_SECTIONS}
+    return {key: title for key, title in SECTIONS.items() if key in filled}
 
 
 def result_tables(study: Results) -> Iterator[tuple[str, Model | None, Table | None]]:

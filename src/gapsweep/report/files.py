@@ -8,7 +8,7 @@ from gapsweep.files import write_together
 
 PAGE = "index.html"
 FORMATS = {"figures": ("pdf", "csv", "rst"), "tables": ("tex", "csv")}
-ALL_TABLES = "tables/all.tex"
+ALL_TABLES, VERDICTS, CONFIG = "tables/all.tex", "tables/verdicts.csv", "study-config.yaml"
 
 
 def page_text(folder: Path) -> str:
@@ -17,9 +17,11 @@ def page_text(folder: Path) -> str:
 
 def report_files(folder: Path) -> list[Path]:
     """The page and those of the files that it names which exist."""
-    links = re.findall(r'href="(figures|tables)/([\w.-]+)\.csv"', page_text(folder))
+    page = page_text(folder)
+    links = re.findall(r'href="(figures|tables)/([\w.-]+)\.csv"', page)
     names = {f"{kind}/{stem}.{suffix}" for kind, stem in links for suffix in FORMATS[kind]}
-    paths = (folder / name for name in sorted(names | {PAGE} | ({ALL_TABLES} if links else set())))
+    names |= {PAGE, *(name for name in (ALL_TABLES, CONFIG) if f'href="{name}"' in page)}
+    paths = (folder / name for name in sorted(names))
     return [path for path in paths if path.is_file()]
 
 

@@ -1,17 +1,17 @@
 """What was run, on what data, with which versions and at what cost."""
 
-import json
+import io
+import shlex
+
+from ruamel.yaml import YAML
 
 from gapsweep.report import wording
 from gapsweep.report.analysis.results import GRID_AXES, Results
+from gapsweep.report.analysis.selection import example_cell
 from gapsweep.report.markup import literal
 
 COLUMNS_NAMED = 16
 CHANNELS = {1: "grey", 3: "RGB", 4: "RGBA"}
-
-
-def fits(study: Results) -> int:
-    return int(study.data.gap_nm.count() + study.data.gap_n.count())
 
 
 def duration(seconds: float) -> str:
@@ -21,11 +21,49 @@ def duration(seconds: float) -> str:
     return f"{wording.number(seconds / length)} {unit}"
 
 
-def headline(study: Results) -> str:
-    cells = wording.count(study.finished.size, "cell")
+def introduction(study: Results) -> str:
+    """What was measured, for a reader who has seen neither the paper nor the docs."""
+    varied = {
+        "activation": "activations",
+        "objective": "objectives",
+        "width": "widths",
+        "V": "weight budgets $V$",
+    }
+    varied |= {
+        "lam": r"regulariser weights $\lambda$",
+        "n": "data sample sizes $n$",
+        "m": "noise sample sizes $m$",
+    }
+    axes = [f"{len(study.values(axis))} {words}" for axis, words in varied.items() if study.varies(axis)]
+    data = literal(study.data.attrs["data_description"]).rstrip(".")
     return (
-        f"{literal(study.data.attrs['data_description']).rstrip('.')}. {wording.count(fits(study), 'fit')} "
-        f"over {cells}, with {wording.count(study.replicates, 'replicate')}."
+        "This study measures the generalization gap of a small GAN: how far the best value of its training "
+        "objective "
+        "on a random sample lies from that on the whole population. It then tests the bounds on that gap "
+        f"which the paper by Hasan and Muia claims. The data are {data[0].lower()}{data[1:]}."
+        + f" The study covers {wording.listed(axes)}."
+        * bool(axes)
+    )
+
+
+def headline(study: Results) -> str:
+    both, data_only = (int(study.data[name].count()) for name in ("gap_nm", "gap_n"))
+    product = f"{wording.count(study.finished.size, 'cell')} × {wording.count(study.replicates, 'replicate')}"
+    share = f"{both:,} of " * (both < study.data.gap_nm.size) + wording.count(study.data.gap_nm.size, "fit")
+    seed = (study.stored_json("config") or {}).get("seed", 0)
+    return (
+        f"{product}: {share} on both samples, and {data_only:,} more on the data sample alone. Seed {seed}."
+    )
+
+
+def select_command(study: Results) -> str:
+    """One that runs as it stands, from the folder in which the study ran."""
+    cell = example_cell(study, study.models[0])
+    words = (
+        f"{axis}={value if isinstance(value, str) else format(value, '.12g')}" for axis, value in cell.items()
+    )
+    return shlex.join(
+        ["gapsweep", "report", f"results/{study.data.attrs['name']}/sweep.nc", "--select", *words]
     )
 
 
@@ -72,7 +110,8 @@ def facts(study: Results) -> dict[str, str]:
 
 
 def config(study: Results) -> str:
-    """The resolved config, a key a line. It is JSON, and so also YAML that gapsweep reads."""
-    stored = study.stored_json("config") or {}
-    lines = [f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in stored.items()]
-    return "{\n" + ",\n".join(lines) + "\n}"
+    """With every default filled in, as YAML."""
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(study.stored_json("config") or {}, text)
+    return text.getvalue()

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 
 from gapsweep.report import wording
+from gapsweep.report.glossary import ENTRIES, Links
 from gapsweep.report.markup import to_html, to_latex, wrapping_mathml
 from gapsweep.report.tables import claims
 
@@ -20,10 +21,11 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def page(**context: Any) -> str:
+def page(links: Links, **context: Any) -> str:
     environment = jinja2.Environment(autoescape=True, **OPTIONS)
     environment.filters |= {
         "prose": to_html,
+        "linked": links,
         "formula": wrapping_mathml,
         "verdict_words": claims.verdict_words,
         "number": wording.number,
@@ -31,7 +33,9 @@ def page(**context: Any) -> str:
     }
     # Browsers need a font with a MATH table to set a radical, and many machines have none.
     font = (files("gapsweep.report") / "templates" / "stix-two-math-subset.woff").read_bytes()
-    return environment.get_template("page.html").render(math_font=base64.b64encode(font).decode(), **context)
+    return environment.get_template("page.html").render(
+        math_font=base64.b64encode(font).decode(), glossary=ENTRIES, **context
+    )
 
 
 @cache

@@ -26,6 +26,7 @@ from gapsweep.study.store.population import remembered_table
 
 RESULTS, REPORTS = Path("results"), Path("reports")
 VALUES_PER_VERDICT = 19
+SCATTER_POINTS = 256
 REFINING_SINCE = 3
 """Earlier numerics kept the results of each effort apart."""
 
@@ -59,7 +60,9 @@ class Study:
     @property
     def samples_shown(self) -> int:
         """Enough for a row of images or for a scatter plot, where the report draws one."""
-        return 16 if self.data.shape else min(256, max(16, 4096 // self.data.dim)) * self.informative
+        if self.data.shape:
+            return 16
+        return SCATTER_POINTS * (self.informative or self.data.dim > 1)
 
     @property
     def basis(self) -> str:

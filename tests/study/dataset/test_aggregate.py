@@ -125,7 +125,7 @@ def test_each_objective_has_its_own_numbers(solver):
     assert ds.objective_equation.values.tolist() == ["(6) with φ = sqrt", "(7)", "(1)"]
     assert ds.objective_floor.values == pytest.approx([1 - 2**0.5, 0, -2 * np.log(2)])
     assert ds.supremum.values.tolist() == [["estimate", "proved", "proved"], ["estimate"] * 3]
-    assert not {"information", "generator_sample", "alternating_value"} & set(ds)
+    assert not {"information", "code_sample", "alternating_value"} & set(ds)
 
 
 def test_a_loose_upper_bound_makes_the_supremum_an_estimate(solver):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gapsweep.errors import InputError
-from gapsweep.privacy import coarse_quantiles, without_rows
+from gapsweep.privacy import coarse_quantiles, plane_shares, without_rows
 from gapsweep.report.build import build_report
 from gapsweep.study import study as studies
 from gapsweep.study.dataset.publish import write_sweep
@@ -121,3 +121,11 @@ def test_a_step_is_refused_data_that_rounding_would_merge(folder):
         with pytest.raises(InputError, match="A step discriminator would tell them apart"):
             small(data=data, activation="step")
         assert small(data=data, activation="sigmoid/step")[0].data.share_merged > 0.1
+
+
+@pytest.mark.parametrize("loners", [1, 4, 7])
+def test_the_plane_s_counts_do_not_show_where_a_few_rows_lie(loners):
+    crowd = np.random.default_rng(0).uniform(0, 0.1, (400, 2))
+    places = (np.linspace([0.5, 0.95], [0.95, 0.5], loners), np.linspace([0.3, 0.3], [0.9, 0.9], loners))
+    first, second = (plane_shares(np.vstack([crowd, place]), private=True) for place in places)
+    np.testing.assert_array_equal(first, second)

@@ -19,8 +19,8 @@ VERDICTS = (*TESTED, "undefined", "not_applicable", "not_finished")
 SOURCES = {
     "user": "Your bounds",
     "paper": "The paper's claims, as printed",
-    "repair": "The paper's claims, repaired",
-    "ours": "Corrected and added bounds",
+    "repair": "Our repairs of the paper's claims",
+    "ours": "Our corrected and added bounds",
 }
 CONSTANTS = {"C": "$C$", "C1": "$C_1$", "log_card": "log of the class size"}
 DESCRIPTION = ("title", "source", "target", "side", "latex", "level", "hypotheses", "constant")
@@ -49,7 +49,7 @@ class JudgedClaim:
     assumed: str
     """The value given to its free constant, in words."""
     cells: pd.DataFrame
-    """For each distinct test: `n`, `m`, the audit's figures, whether it is `resolved`, and its `ratio`."""
+    """For each distinct test: its place, the audit's figures, whether it is `resolved`, and its `ratio`."""
     verdicts: dict[str, int]
     """Tests by verdict, the claim's overall verdict first: any violation, else the commonest finding."""
 
@@ -91,9 +91,12 @@ class JudgedClaim:
 
     @property
     def worst_cell(self) -> pd.Series | None:
-        """The cell with the strongest evidence of violation, for a claim that is tested per replicate."""
-        violated = self.cells[(self.cells.verdict == "violated") & self.cells.trials.notna()]
-        return violated.loc[violated.violation_rate_lower.idxmax()] if len(violated) else None
+        """The violated cell with the most failures, and among those the one furthest from the bound."""
+        violated = self.cells[self.cells.verdict == "violated"]
+        ordered = violated.assign(miss=abs(violated.bound_measured - violated.bound)).sort_values(
+            ["violation_rate_lower", "resolved", "miss"], kind="stable"
+        )
+        return ordered.iloc[-1] if len(ordered) else None
 
 
 def ranked(verdicts: pd.Series) -> dict[str, int]:
@@ -146,7 +149,7 @@ def claim_cells(
     study: Results, stored: dict[str, np.ndarray], side: str, target: pd.DataFrame
 ) -> pd.DataFrame:
     cells = target.assign(**{key: values.ravel() for key, values in stored.items()})
-    cells = cells.assign(n=flat(study, study.data.n), m=flat(study, study.data.m))
+    cells = cells.assign(**{axis: flat(study, study.data[axis]) for axis in study.axes})
     size = cells.bound_measured if side == "lower" else cells["size"].fillna(cells.bound_measured)
     measurable = cells.resolved & is_resolved(size, cells.noise)
     unfinished = cells.verdict.isin(TESTED) & cells.bound_measured.isna()
@@ -180,6 +183,8 @@ def read_claims(study: Results) -> list[JudgedClaim]:
     for row, name in enumerate(study.values("claim")):
         about = {key: study.values(f"claim_{key}")[row] for key in DESCRIPTION}
         about |= {key: literal(about[key]) for key in ("title", "hypotheses")}
+        if about["source"] == "repair":
+            about["title"] = about["title"].partition(" with ")[0] + ", our repair"
         about["assumed"] = assumed(study, about["constant"], about["latex"])
         cells = claim_cells(
             study, {key: stored[key][row] for key in PER_CELL}, about["side"], targets[about["target"]]

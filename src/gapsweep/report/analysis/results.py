@@ -23,6 +23,7 @@ GRID_AXES = (*MODEL_AXES, "V", "lam", "n", "m")
 STORED_RESOLUTION = {"gap_nm": "resolved", "gap_n": "resolved_n"}
 ADAM_ERRORS = ("alternating_excess_risk", "optimisation_error", "sampling_error")
 SOLVED_QUANTITIES = ("gap_nm", "gap_n", "excess_risk", "fitted_gap", *ADAM_ERRORS)
+NEARLY_MOST = 0.75
 WEIGHTS = ("hidden", "output", "auxiliary")
 """How the names of the weights begin. They are most of a dataset, and the report shows none."""
 
@@ -71,6 +72,11 @@ def tidy(values: xr.Dataset) -> pd.DataFrame:
     if not order:
         return pd.DataFrame([{name: values[name].item() for name in values}])
     return values.to_dataframe(order).reset_index()
+
+
+def with_setting(frame: pd.DataFrame, setting: Selection) -> pd.DataFrame:
+    """With a last column for each axis of `setting` that it lacks."""
+    return frame.assign(**{axis: value for axis, value in setting.items() if axis not in frame})
 
 
 def over_replicates(estimator: Callable[..., statistics.Estimate], *values: xr.DataArray) -> xr.Dataset:
@@ -147,9 +153,17 @@ class Results:
         return json.loads(self.data.attrs.get(attribute, "null"))
 
     def fullest(self, axis: str) -> Any:
-        """The value at which an axis is held: the largest of those with the most finished fits."""
-        done = self.data.gap_nm.count([other for other in self.data.gap_nm.dims if other != axis])
-        return max(zip(done.values.tolist(), self.values(axis), strict=True))[1]
+        """Where an axis is held: its largest value with the most fits and nearly the most resolved cells.
+
+        The very most would often be at the least m, where the gap is large because the noise is scarce.
+        """
+        others = [other for other in self.data.gap_nm.dims if other != axis]
+        done = self.data.gap_nm.count(others).to_numpy()
+        resolved = (
+            (self.data.resolved == 1).sum([other for other in others if other != "replicate"]).to_numpy()
+        )
+        resolved = np.where(done == done.max(), resolved, -1)
+        return self.values(axis)[np.flatnonzero(resolved >= NEARLY_MOST * resolved.max())[-1]]
 
     @cached_property
     def held(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import matplotlib.style
@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from gapsweep.report import wording
-from gapsweep.report.analysis.results import GRID_AXES, Results
+from gapsweep.report.analysis.results import GRID_AXES, Results, with_setting
 from gapsweep.report.drawing.style import FULL_WIDTH, THEME
 
 Legend = dict[str, Artist]
@@ -35,6 +35,19 @@ class Chart:
     """The numbers drawn."""
     title: str
     caption: str
+    held: Mapping[str, Any] = field(default_factory=dict)
+    """The values of the grid's axes that the whole figure shares."""
+
+    def naming(self, setting: Mapping[str, Any]) -> "Chart":
+        """With its setting in its corner and in its table, so that a download needs no file name."""
+        setting = {
+            axis: value for axis in GRID_AXES if (value := {**setting, **self.held}.get(axis)) is not None
+        }
+        if setting:
+            label = lettered(wording.setting(setting, 40))
+            self.figure.suptitle(label, x=0.99, ha="right", fontsize=8, color="#555555")
+            self.figure.set_figheight(self.figure.get_figheight() + 0.18)
+        return replace(self, frame=with_setting(self.frame, setting))
 
 
 @contextmanager

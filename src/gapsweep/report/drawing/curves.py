@@ -21,6 +21,8 @@ UNRESOLVED = "unresolved: solver noise"
 BELOW_AXIS = "below the axis"
 ABOVE_AXIS = "above the axis"
 NOT_POSITIVE = "zero or negative"
+ONLY_MARKS = ", only marks"
+"""Keeps such an entry from replacing the line that another panel has."""
 MARKS = {UNRESOLVED: "o", ABOVE_AXIS: "^", BELOW_AXIS: "v", NOT_POSITIVE: "x"}
 
 
@@ -74,9 +76,11 @@ def draw_curve(axes: Axes, x: np.ndarray, rows: np.recarray, style: SeriesStyle,
     look: dict[str, Any] = {"color": style.colour, "zorder": style.layer}
     line: dict[str, Any] = {"linestyle": style.dashes, "linewidth": style.thickness, "marker": style.marker}
     legend: Legend = {}
-    (legend[style.label],) = axes.plot(
-        x, np.where(trusted, value, np.nan), markersize=style.size, **line, **look
-    )
+    (curve,) = axes.plot(x, np.where(trusted, value, np.nan), markersize=style.size, **line, **look)
+    if trusted.any():
+        legend[style.label] = curve
+    else:  # Only marks are drawn, so the legend gives their colour and no line.
+        legend[f"{style.label}{ONLY_MARKS}"] = mark(style.marker or "v", style.colour)
     if style.marker and (bars := trusted & ~np.isnan(rows.upper)).any():
         low, high = np.fmax(rows.lower, height(axes, 0)), rows.upper
         axes.vlines(x[bars], low[bars], high[bars], linewidth=0.8 * style.thickness, **look)
@@ -111,6 +115,8 @@ def mark(marker: str, colour: Any = INK, filled: bool = False) -> Line2D:
 
 def ordered(legend: Legend, series: Mapping[str, SeriesStyle]) -> Legend:
     """The series in their given order, then anything else, then the marks."""
+    marked = {label.removesuffix(ONLY_MARKS): entry for label, entry in legend.items() if ONLY_MARKS in label}
+    legend = marked | {label: entry for label, entry in legend.items() if ONLY_MARKS not in label}
     labels = [style.label for style in series.values()]
     labels += [label for label in legend if label not in labels and label not in MARKS]
     return {label: legend[label] for label in [*labels, *MARKS] if label in legend}

@@ -13,7 +13,7 @@ SHADES = 48
 """Few enough that matplotlib draws a colour bar as vectors."""
 GAP_SHADES = sns.blend_palette(["#f2f8fc", SKY, BLUE, "#02304d"], as_cmap=True).resampled(SHADES)
 VIOLATION_SHADES = sns.blend_palette(["#f9d9c0", VERMILION], as_cmap=True).resampled(SHADES)
-SOURCE_COLOURS = {"paper": ORANGE, "repair": ORANGE, "ours": GREEN, "user": OLIVE}
+SOURCE_COLOURS = {"paper": ORANGE, "repair": "#7a4a00", "ours": GREEN, "user": OLIVE}
 SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 SHAPES = "osD^PXh*"
 

@@ -51,7 +51,14 @@ def curves_of(
 
 
 def draw(
-    study: Results, plot: Plot, frame: pd.DataFrame, series: dict, row: str, column: str, place: str
+    study: Results,
+    plot: Plot,
+    frame: pd.DataFrame,
+    series: dict,
+    row: str,
+    column: str,
+    place: str,
+    held: Selection,
 ) -> Chart | None:
     if (plot.has_rates and not study.varies(plot.axis)) or frame.value[
         frame.series == plot.quantities[0]
@@ -79,7 +86,9 @@ def draw(
         "Hollow markers are within ten times the solver's error: they are not results, and no exponent uses "
         "them."
     )
-    return Chart(figure, frame.dropna(subset="value"), plot.title, caption)
+    return Chart(
+        figure, frame.dropna(subset="value"), plot.title, caption, {**held, other: study.held[other]}
+    )
 
 
 def scale_sizes(axes: Axes, sizes: list[int], ticks: int) -> None:
@@ -113,7 +122,7 @@ def convergence(plot: Plot, study: Results, claims: Sequence[JudgedClaim], model
     plot = plot.suited_to([model.objective])
     frame, series = curves_of(study, claims, plot, {**model.selection, **study.shown})
     row, column = setting_facets(study)
-    return draw(study, plot, frame, series, row, column, model.title)
+    return draw(study, plot, frame, series, row, column, model.title, {})
 
 
 def adam_errors(study: Results, model: Model) -> Chart | None:
@@ -134,4 +143,4 @@ def overview(axis: str, study: Results, claims: Sequence[JudgedClaim]) -> Chart 
     objectives = [study.objectives[name] for name in values] if axis == "objective" else [study.lead]
     plot = replace(GAPS_IN_N.suited_to(objectives), title=f"The gaps against $n$, by {axis}")
     frame, series = curves_of(study, claims, plot, {**held, axis: values, "lam": lams})
-    return draw(study, plot, frame, series, "lam", axis, wording.setting(held))
+    return draw(study, plot, frame, series, "lam", axis, wording.setting(held), held)

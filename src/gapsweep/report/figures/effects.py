@@ -28,6 +28,7 @@ BAND: dict[str, Any] = {"facecolor": "#f0e442", "edgecolor": "#c9bd1c", "alpha":
 DISTANCE = "fit_distance_above_floor"
 GAP_LABEL, DISTANCE_LABEL = "rms gap", "distance from the data"
 MODELS_COMPARED = 10
+THINNEST_BAND = 0.01
 FEWEST_JOINED = 7
 """Lines through fewer values of λ would pass off the jump at collapse as a slope."""
 
@@ -81,13 +82,14 @@ def against_lambda(study: Results, model: Model) -> Chart | None:
         "fitting nothing."
     )
     if model.objective.linear:
-        caption += " Collapse is predicted to set in within the band."
+        marked = any(label.startswith("predicted") for label in legend)
+        caption += " Collapse is predicted to set in at the yellow mark." * marked
     else:
         caption += (
             f"{floor_note(study)} Here the reward that $\\lambda$ weighs is {model.objective.formulas[1]}."
         )
     frame = pd.concat([gaps, fits, means]).merge(critical, on="V")
-    return Chart(figure, frame, "The gap, the fit and collapse against $\\lambda$", caption)
+    return Chart(figure, frame, "The gap, the fit and collapse against $\\lambda$", caption, study.held)
 
 
 def draw_generator_mean(axes: Axes, rows: pd.DataFrame, V: float, joined: bool) -> Legend:
@@ -103,6 +105,8 @@ def draw_critical_band(axes: Axes, lower: float, upper: float) -> Legend:
     left, right = axes.get_xlim()
     if not (lower < right and upper > left):
         return {}
+    if upper - lower < THINNEST_BAND * (right - left):
+        return {r"predicted critical $\lambda$": axes.axvline(lower, color=BAND["edgecolor"], zorder=0)}
     axes.axvspan(max(lower, left), min(upper, right), zorder=0, **BAND)
     return {r"predicted critical $\lambda$": Patch(**BAND)}
 
@@ -148,7 +152,7 @@ def across_models(study: Results) -> Chart | None:
     )
     if len(models) < len(study.models):
         caption += f" The first {len(models)} of {len(study.models)} choices are shown; the tables have all."
-    return Chart(figure, frame.drop(columns="place"), f"The effect of the {compared}", caption)
+    return Chart(figure, frame.drop(columns="place"), f"The effect of the {compared}", caption, study.held)
 
 
 def draw_by_model(axes: Axes, frame: pd.DataFrame, budgets: list[float], colour: str) -> Legend:

@@ -30,11 +30,13 @@ from gapsweep.report.drawing.style import INK, SERIES, SLANTED, SOURCE_COLOURS, 
 GAPS = {name: SERIES[name] for name in ("gap_nm", "gap_n")}
 SOURCE_LABELS = {
     "paper": "the paper's",
-    "repair": "the paper's",
-    "ours": "corrected or added",
+    "repair": "our repair of the paper's",
+    "ours": "ours",
     "user": "yours",
 }
 CLAIMS_SHOWN = 60
+SMALLEST_TERM = 1e-9
+"""A smaller one is rounding, or zero."""
 SUBTRACTED: dict[str, Any] = {"facecolor": "#cfcfcf", "linewidth": 0}
 
 
@@ -61,7 +63,7 @@ def chain_chart(study: Results, model: Model) -> Chart | None:
         "$m$. The factor above each link is what that step gives up for gap (11): the steepest link holds "
         "the most slack."
     )
-    return Chart(figure, frame, "Where the slack lies", caption)
+    return Chart(figure, frame, "Where the slack lies", caption, study.held)
 
 
 def draw_chain(axes: Axes, rows: pd.DataFrame) -> Legend:
@@ -125,7 +127,7 @@ def terms_frame(study: Results, claims: Sequence[JudgedClaim], cell: Selection) 
     stored = pick(study.data[["bound_term", "bound", "verdict"]], cell).reset_coords(drop=True)
     frame = stored.sel(claim=[claim.name for claim in claims]).to_dataframe(["claim", "term"]).reset_index()
     usable = np.isfinite(frame.bound_term) & np.isfinite(frame.bound) & (frame.verdict != "not_applicable")
-    return frame[usable]
+    return frame[usable & (frame.bound_term.abs() > SMALLEST_TERM)]
 
 
 def terms_chart(study: Results, claims: Sequence[JudgedClaim], cell: Selection) -> Chart | None:
@@ -160,4 +162,4 @@ def terms_chart(study: Results, claims: Sequence[JudgedClaim], cell: Selection) 
         "its term's share of the row, so the longest bar is the term to improve first. A subtracted term "
         "can make a bound negative."
     )
-    return Chart(figure, frame, "The bounds, term by term", caption)
+    return Chart(figure, frame, "The bounds, term by term", caption, cell)

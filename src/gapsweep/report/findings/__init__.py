@@ -1,4 +1,4 @@
-"""The sentences that open the report. Each is computed from the dataset."""
+"""The findings that open each section of the report. Each is computed from the dataset."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,12 +28,13 @@ def findings(study: Results, claims: Sequence[JudgedClaim]) -> list[Finding]:
         ("codes", "Codes", "codes", generators.codes(study)),
         ("training", "Alternating Adam", "training", training.alternating(study)),
         ("images", "Images", "generated", generators.images(study)),
+        ("resemblance", "Resemblance", "generated", generators.resemblance(study)),
         ("user", "Your bounds", "claims", bounds.users(claims)),
         ("paper", "The paper's claims", "claims", bounds.paper(study, claims)),
         ("ours", "Corrected bounds", "claims", bounds.corrected(claims)),
         ("looseness", "Looseness", "slack", bounds.looseness(lead, claims)),
         ("effects", f"Settings{scope}", "effects", settings.effects(lead)),
         ("collapse", "Collapse", "effects", settings.collapse(study)),
-        ("trust", "Trust", "solver", trust.trust(study)),
+        ("trust", "Precision", "solver", trust.trust(study)),
     ]
     return [Finding(*candidate) for candidate in candidates if candidate[-1]]

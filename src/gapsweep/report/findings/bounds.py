@@ -19,6 +19,8 @@ OTHER_OUTCOMES = {
     "holds": ("holds", "hold"),
     "undecided": ("is undecided", "are undecided"),
     "vacuous": ("is vacuous", "are vacuous"),
+    "not_applicable": ("does not apply to this study", "do not apply to this study"),
+    "not_finished": ("has no finished cell", "have no finished cell"),
 }
 
 
@@ -44,8 +46,6 @@ def unviolated(claims: Sequence[JudgedClaim], opening: str) -> list[str]:
         for verdict, verbs in OTHER_OUTCOMES.items()
         if (amount := len(with_verdict(claims, verdict)))
     ]
-    if untested := sum(claim.verdict in ("not_applicable", "not_finished") for claim in claims):
-        clauses.append(f"{agree(untested, 'applies', 'apply')} to no finished cell")
     return [f"{opening} by their commonest verdict, {wording.listed(clauses)}."] if clauses else []
 
 
@@ -69,7 +69,7 @@ def paper(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
         sentences.append(f"Undefined: {wording.listed(claim.title for claim in undefined)}.")
     sentences += unviolated(printed, "Of the others, going")
     if repairs := with_verdict([claim for claim in claims if claim.source == "repair"], "violated"):
-        sentences.append(f"Violated in our own repaired form: {violations(repairs)}.")
+        sentences.append(f"Violated even as we repair them: {violations(repairs)}.")
     return sentences
 
 

@@ -113,7 +113,7 @@ def left_out(rates: pd.DataFrame, name: str) -> list[str]:
 
 def rate_in_n(study: Results) -> list[str]:
     if not study.varies("n"):
-        return [f"The study has one value of $n$, {study.held['n']:,}, so it gives no rate in $n$."]
+        return []
     rates = exponents(study, "n", {})
     main = with_reward(study, rates)
     mixed = len(main) < len(rates)

@@ -11,6 +11,7 @@ from gapsweep.report.analysis.codes import (
     movement,
     swept,
 )
+from gapsweep.report.analysis.plane import mismatches
 from gapsweep.report.analysis.results import Results, Selection, tidy
 from gapsweep.report.markup import literal
 
@@ -79,3 +80,21 @@ def images(study: Results) -> list[str]:
             f"({study.place(best)})."
         )
     return sentences
+
+
+def resemblance(study: Results) -> list[str]:
+    if (settings := mismatches(study, study.shown)).empty:
+        return []
+    best, unlike = settings.iloc[0], int(settings.unlike.sum())
+    where = f"At best ({study.place(best)})" if len(settings) > 1 else "In the plane shown"
+    figures = (
+        f"{where}, {best.stray:.0%} of its points fall where the data have almost none, and it misses "
+        f"{best.missed:.0%} of the data."
+    )
+    if not unlike:
+        return [f"The generator lies where the data do. {figures}"]
+    scope = f" in {wording.share(unlike, len(settings), 'setting')}" if len(settings) > 1 else ""
+    return [
+        f"The generator does not resemble the data{scope}. {figures}",
+        "A small gap then says only that a sample gives the same poor fit as the population.",
+    ]

@@ -29,12 +29,6 @@ def remarks(claim: JudgedClaim) -> str:
         sentences.append(f"Judged at {claim.assumed}.")
     if claim.level < 1:
         sentences.append(f"Claimed with probability {claim.level:.6g}.")
-    if (worst := claim.worst_cell) is not None:
-        sentences.append(
-            f"In its worst cell it fails in {int(worst.violations)} of "
-            f"{wording.count(int(worst.trials), 'replicate')} (a rate of at least "
-            f"{np.floor(1000 * worst.violation_rate_lower) / 10:g}% at 95% confidence)."
-        )
     if claim.constant and not np.isnan(least := claim.smallest_constant):
         constant = CONSTANTS.get(claim.constant, literal(claim.constant))
         if least == 0:
@@ -64,7 +58,7 @@ def record(claim: JudgedClaim) -> dict[str, object]:
 def claim_table(source: str, claims: Sequence[JudgedClaim]) -> Table:
     rows = [
         [
-            claim.qualified_title,
+            claim.title,
             ", ".join(f"{verdict_words(verdict)} {cells:,}" for verdict, cells in claim.verdicts.items()),
             looseness(claim),
         ]
@@ -82,7 +76,7 @@ def claim_table(source: str, claims: Sequence[JudgedClaim]) -> Table:
         rows,
         "wwr",
         pd.DataFrame(map(record, claims)),
-        [f"${claim.latex}$" for claim in claims],
+        [f"${claim.latex}$ {remarks(claim)}".strip() for claim in claims],
     )
 
 

@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 import xarray as xr
 
-from gapsweep.core.laws import Law, draw_data
+from gapsweep.core.laws import FiniteLaw, Law, draw_data
+from gapsweep.privacy import plane_shares
 from gapsweep.study.dataset.showcase import Showcase, code_levels
 from gapsweep.study.dataset.stored import widened
 from gapsweep.study.store.work import SETTING_AXES, series_of
 from gapsweep.study.study import Study
 
+PLANE_DRAWS = 2**15
 LEVELS = (np.arange(200) + 0.5) / 200
 DIMS = {
     "generator_quantile": ("level", "coordinate"),
@@ -59,6 +61,15 @@ def fixed_exhibits(study: Study, law: Law) -> xr.Dataset:
         fixed["data_sample"] = (
             DIMS["generator_sample"],
             draw_data(law, study.config.seed, study.samples_shown, 0),
+        )
+    if law.dim > 1 and not study.data.shape:
+        points = (
+            law.points if isinstance(law, FiniteLaw) else draw_data(law, study.config.seed, PLANE_DRAWS, 0)
+        )
+        pair = np.sort(np.argsort(-points.std(0), kind="stable")[:2])
+        shares = plane_shares(points[:, pair], private=not study.config.data.is_public)
+        fixed = fixed.assign(
+            data_plane=(("plane_x", "plane_y"), shares), plane_coordinate=("plane_axis", pair)
         )
     if study.informative:
         levels = code_levels(study.codes)

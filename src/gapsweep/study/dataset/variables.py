@@ -46,6 +46,8 @@ LONG_NAMES = {
     "generator_mean_population": "reward, Q avg(G*) if linear, for the generator G* of (7)",
     "generator_quantile": "quantiles of the generator G* of (7)",
     "generator_sample": "samples of the generator G* of (7)",
+    "data_plane": "share of the population in each cell of a grid over two of its coordinates",
+    "plane_coordinate": "those two coordinates, which vary most",
     "data_sample": "samples of the population",
     "frank_wolfe_gap": "Frank-Wolfe gap of the discriminator in (8)",
     "frank_wolfe_gap_n": "Frank-Wolfe gap of the discriminator in (9)",
