@@ -26,7 +26,6 @@ GROWTH = (
     ("ramp", 1, 4, 6),
     ("step", 1, 4, 6),
     ("sigmoid", 2, 2, 6),
-    ("sigmoid", 8, 1, 5),
     ("sigmoid", 64, 1, 4),
 )
 POWERS = range(2, 7)

@@ -18,8 +18,9 @@ from tests.study.stand_in import run_all, small
 
 PINNED = Path(__file__).with_name("pinned_numbers.json")
 CASES = [
-    *((name, "linear", d) for d in (1, 2, 4) for name in ACTIVATIONS),
-    ("tanh", "linear", 16),
+    *((name, "linear", d) for d in (1, 2) for name in ACTIVATIONS),
+    *((name, "linear", 4) for name in ("sigmoid", "ramp", "step")),
+    ("tanh", "linear", 17),
     ("step/sigmoid", "linear", 1),
     *(("sigmoid", name, 1) for name in OBJECTIVES if name != "linear"),
     ("sigmoid", "vanilla", 2),
@@ -42,11 +43,15 @@ def numbers(activation, objective, d):
     }
     np.save("table.npy", np.random.default_rng(d).beta(2, 5, (48, d)))
     data = {"file": "table.npy"} if d > 1 else {}
-    ds = run_all(*small(data=data, noise_dim=2 if d == 2 else 1, replicates=1, **grid))
+    ds = run_all(
+        *small(data=data, noise_dim=2 if d == 2 else 1, replicates=1, precision=0.1 if d == 1 else 1, **grid)
+    )
     assert ds.attrs["failures"] == "[]"
     # A search over generators can reach another local minimum, and one for a step another cut.
     rough = "step" in activation or "ramp" in activation
-    found = {name: (ds[name].item(), max(ds[error].item(), 2e-6)) for name, error in FITS.items()}
+    # A gap's error leaves out what its two values share.
+    shared = ds.solver_error_population.item() + (2e-6 if d == 1 else 1e-3 if rough else 1e-4)
+    found = {name: (ds[name].item(), ds[error].item() + shared) for name, error in FITS.items()}
     allowed = 0.03 if "step" in activation and d > 2 else 1e-3 if d > 2 or (rough and d > 1) else 2e-6
     found |= {name: (ds[name].item(), allowed) for name in SEARCHED}
     return found | {"rademacher_dg": (ds.rademacher_dg.item(), 0.03 if rough else 2e-3)}

@@ -108,7 +108,9 @@ def kinked_line(game: Game) -> Regime:
     # Steep ramps leave many minima near the gap's size. A step's are too far apart for a few passes to help.
     allowance, later = (2, 1) if STEP in (game.s1, game.s2) else (8, 3 if game.steepness > 1 else 0)
     return with_networks(
-        on_line(schedules=schedules, working_set=critics, cost=replace(cost, later_passes=later)),
+        on_line(
+            schedules=schedules, working_set=critics, allowance=2, cost=replace(cost, later_passes=later)
+        ),
         WorkingSet(fixed=31, fresh=16, scanned=128, polish=5, nodes=128),
         WorkingSet(fixed=64, fresh=16, scanned=256, polish=12, nodes=128),
         replace(cost, fit=2.5, point=3e-5, population_saving=3),
@@ -126,6 +128,7 @@ def several_dimensions(game: Game) -> Regime:
     base = Tuning(
         schedules=(Schedule(screened=2, mutants=2),) * 3,
         working_set=WorkingSet(fixed=64, fresh=24, scanned=scanned, polish=6, nodes=64),
+        allowance=2 if kinked and d <= BUNDLE_AT_ONCE else 1,
         cost=Cost(fit=0.3, point=1e-6) if compressed else cost,
     )
     linear: dict[str, Any] = {"single_precision_until": 60 if kinked else 16}

@@ -113,5 +113,5 @@ def rerank(problem: Problem, found: Attempt) -> Attempt:
     values = problem.values(entrants, found.critics, thorough=problem.noise is not None)
     values, order = values.topk(SEARCHES, largest=False)
     generators = Network(pick(entrants.hidden, order), pick(entrants.output, order))
-    # The new order forgets which search is which, so none of the old disagreement may cancel.
-    return replace(found, generators=generators, values=values, unfinished=found.error)
+    ranked = replace(found, generators=generators, values=values)
+    return replace(ranked, unfinished=found.unfinished + (found.error - ranked.error).clamp(min=0))
