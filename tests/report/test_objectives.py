@@ -79,8 +79,8 @@ def test_each_objective_is_drawn_with_its_own_bounds(mixed):
     drawn = other.frame[other.frame.series == "bound N1_nm"].value
     np.testing.assert_allclose(drawn, mixed.bound.sel(claim="N1_nm", objective="log").to_numpy().ravel())
     assert "log (4)" in other.caption
-    assert "[L6]" in linear.caption
-    assert "[L6]" not in other.caption
+    assert "[L10]" in linear.caption
+    assert "[L10]" not in other.caption
     assert chart(mixed, "chain-sigmoid-log") is None
 
 
@@ -117,7 +117,9 @@ def test_a_study_without_the_linear_objective(tmp_path, monkeypatch):
     assert 'data-claim="N1_n"' in text
     assert 'data-claim="eq13"' not in text
     captions = " ".join(path.read_text() for path in tmp_path.glob("figures/*.rst")).replace("\\", "")
-    assert not [word for word in ("[L6]", "[L9]", "[T1]", "(7)", "predicted", "Delta") if word in captions]
+    assert not [
+        word for word in ("[L6]", "[L9]", "[L10]", "[T1]", "(7)", "predicted", "Delta") if word in captions
+    ]
     assert not list(tmp_path.glob("*/collapse.*")) + list(tmp_path.glob("*/chain-*"))
     assert "which this study does not run" in plain(element(page, "dd", 'id="finding-objectives"'))
     assert as_number(table_rows(page, "objectives")[0][4]) == pytest.approx(1 - math.sqrt(2), abs=1e-4)

@@ -96,7 +96,7 @@ def test_a_queued_job_refuses_an_edited_plugin():
     run = planned_run(*small(activation="mine:bump"))
     write(CODE.replace("(-t * t).exp()", "(-t * t).exp() / 2"))
     with pytest.raises(InputError, match="mine:bump was edited"):
-        run_job(run, "population-0001")
+        run_job(run, next(iter(run.jobs)))
 
 
 def test_a_sampler_gives_one_population_whatever_the_seed():

@@ -1,6 +1,7 @@
 """What `gapsweep check` and `gapsweep status` print."""
 
 import shutil
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from gapsweep.study.jobs.planner import plan
 from gapsweep.study.jobs.progress import duration, stage, work_done
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.sites.site import Site
-from gapsweep.study.store.standing import Limit, Standing
+from gapsweep.study.store.standing import Limit
 from gapsweep.study.store.survey import Survey, survey
-from gapsweep.study.store.work import KINDS, series_of
-from gapsweep.study.study import REFINING_SINCE, Study, as_stored
+from gapsweep.study.store.work import KINDS
+from gapsweep.study.study import Study, as_stored
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 FAILURES_SHOWN, CELLS_SHOWN = 30, 20
 REMEDIES = {
@@ -82,32 +86,31 @@ def known_failures(study: Study) -> list[str]:
     return latest.failures() if latest and latest.study.basis == study.basis else []
 
 
-def unresolved_lines(study: Study) -> list[str]:
-    """Each cell that the solver's error still hides, with what limits it. m = ∞ is gap (11)."""
-    lines, cells = [], 0
-    for series in series_of(study.config, "fit") if study.numerics_version >= REFINING_SINCE else ():
-        standing = Standing.stored(study, series)[0]
-        cells += int(np.isfinite(standing.rms).sum())
-        effort, seconds = standing.remedy()
-        for index in zip(*np.nonzero(standing.limits != Limit.NONE), strict=True):
-            lam, n, m, _ = (axis[at] for axis, at in zip(standing.grid.axes, index, strict=True))
-            cost = f"about {duration(np.nan_to_num(seconds[index]))} of CPU"
-            remedy = REMEDIES[standing.limits[index]].format(effort=effort[index], cost=cost)
-            place = series.describe(lam=lam, n=n, m=m or np.inf).partition(" at ")[2]
-            lines.append((np.nan_to_num(seconds[index], nan=np.inf), f"  {place}: {remedy}"))
-    if not lines:
-        return [f"Every gap is resolved, in {cells} cells."] * (cells > 0)
-    rest = [f"  … and {len(lines) - CELLS_SHOWN} more; the report lists them all."] * (
-        len(lines) > CELLS_SHOWN
+def unresolved_lines(dataset: "xr.Dataset") -> list[str]:
+    """The cells that the solver's error still hides, with what limits each, the cheapest to resolve first."""
+    found, cells = [], 0
+    for suffix, gap in (("", "(10)"), ("_n", "(11)")):
+        names = [name + suffix for name in ("limited_by", "effort_to_resolve", "seconds_to_resolve")]
+        frame = dataset[names].reset_coords(drop=True).to_dataframe(list(dataset[names[0]].dims))
+        cells += len(frame)
+        for place, limit, effort, seconds in frame[frame[names[0]] != Limit.NONE].itertuples():
+            cell = ", ".join(f"{axis}={value}" for axis, value in zip(frame.index.names, place, strict=True))
+            remedy = REMEDIES[limit].format(effort=effort, cost=f"about {duration(seconds)} of CPU")
+            found.append((np.nan_to_num(seconds, nan=np.inf), f"  gap {gap} at {cell}: {remedy}"))
+    if not found:
+        return [f"Every gap is resolved, in {cells} cells."]
+    shown = [line for _, line in sorted(found, key=lambda pair: pair[0])[:CELLS_SHOWN]]
+    rest = [f"  … and {len(found) - CELLS_SHOWN} more; the report lists them all."] * (
+        len(found) > CELLS_SHOWN
     )
-    shown = [line for _, line in sorted(lines, key=lambda pair: pair[0])[:CELLS_SHOWN]]
-    return [f"Unresolved: {len(lines)} of {cells} cells, where m=inf stands for gap (11)", *shown, *rest]
+    return [f"Unresolved: {len(found)} of {cells} cells", *shown, *rest]
 
 
 def status_lines(study: Study) -> list[str]:
     running, numerics = is_running(study), study.numerics_version
     study = study if running else as_stored(study)
     stored, latest = survey(study), Run.latest(study)
+    unresolved: list[str] = []
     if latest and running:
         state = f"running, {work_done(latest, latest.jobs)[0]:.0%} done, {stage(latest)}"
     elif running:
@@ -118,7 +121,10 @@ def status_lines(study: Study) -> list[str]:
             f"`gapsweep run` keeps these results and trains again under numerics {numerics}"
         )
     elif stored.complete and latest and latest.delivered(study):
-        state = f"finished; the report is {study.page}"
+        import xarray as xr  # slow to import
+
+        with xr.open_dataset(study.sweep, engine="netcdf4") as dataset:
+            state, unresolved = f"finished; the report is {study.page}", unresolved_lines(dataset)
     else:
         state = "not finished; `gapsweep run` continues it" if latest else "not started"
     failures = [] if stored.complete else known_failures(study)
@@ -128,7 +134,7 @@ def status_lines(study: Study) -> list[str]:
     return [
         f"{study.config.name}: {state}",
         *stored_lines(stored),
-        *unresolved_lines(study),
+        *unresolved,
         *failures,
         *logs,
     ]

@@ -19,14 +19,14 @@ def jobs_at(site, **changes):
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch):
+def command(folder, monkeypatch):
     """Puts a shell script on the path."""
 
     def install(name, script):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
 
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GAPSWEEP_PATH", os.environ["PATH"])
     return install
 
@@ -97,7 +97,7 @@ def test_hidden_partitions_and_other_clusters_are_polled(command, monkeypatch):
 
 
 @pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS])
-def test_a_file_system_without_locks_never_refuses_a_run(monkeypatch, code):
+def test_a_file_system_without_locks_never_refuses_a_run(folder, monkeypatch, code):
     def flock(*_):
         raise OSError(code, "no locks")
 

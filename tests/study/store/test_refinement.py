@@ -6,7 +6,7 @@ import xarray as xr
 
 from gapsweep.study.jobs import worker
 from gapsweep.study.store.survey import survey
-from gapsweep.study.summary import check_lines, status_lines
+from gapsweep.study.summary import check_lines, unresolved_lines
 from tests.study.stand_in import run_all, small
 
 # At λ = 4 the generator collapses, and the gap is exact.
@@ -81,4 +81,4 @@ def test_each_unresolved_cell_names_what_limits_it(solver, fit, population, limi
     study, law = small(lam=0, n=8, precision=fit.get("precision", 0.1))
     ds = run_all(study, law)
     assert ds.limited_by.item() == ds.limited_by_n.item() == limit
-    assert advice in "\n".join(status_lines(study))
+    assert advice in "\n".join(unresolved_lines(ds))

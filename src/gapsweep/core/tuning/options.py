@@ -147,8 +147,8 @@ class Bundle:
     alone: tuple[int, ...] = (24, 2)
     """The efforts of `gapsweep.fit`'s later passes. The last shows what the others left unfinished."""
     schedule: Schedule = field(default_factory=BundleSchedule)
-    damping: Damping = field(default_factory=lambda: Damping(start=(1e-6, 1e4), widest=math.inf))
-    """Failed moves raise the damping far, and a cap on it or on τ would stall the search."""
+    damping: Damping = field(default_factory=lambda: Damping(start=(1e-6, 1e4), widest=10))
+    """Failed moves raise the damping far, and the usual caps on it and on τ would stall the search."""
     steps: int = 12
     """Steps of descent in one move."""
     pool: int = 2**15
@@ -158,7 +158,7 @@ class Bundle:
     """Their scores are raised at random by up to this share, or the best would all climb one peak."""
     first_renewals: int = 4
     last_renewals: int = 0
-    """Against the finished generator. In many dimensions its last moves leave peaks unseen."""
+    """Against the finished generator. With kinks or many dimensions, some peaks are still unseen."""
     memory: float = 0.9
     """The share of a critic's use that is remembered from one move to the next."""
     grace: float = 0.3

@@ -186,7 +186,8 @@ def bundle_for(game: Game) -> Bundle | None:
     if game.d > BUNDLE_AT_ONCE:
         return Bundle(critics=critics, working_set=sizes, settled=math.inf, alone=(12, 2), last_renewals=32)
     # Only in the smooth plane do quick searches that agree also converge. Elsewhere they share their miss.
-    return Bundle(critics=critics, working_set=sizes, settled=SETTLED * (game.d == 2 and game.smooth))
+    settled = SETTLED * (game.d == 2 and game.smooth)
+    return Bundle(critics=critics, working_set=sizes, settled=settled, last_renewals=12 * (not game.smooth))
 
 
 PATIENT = Schedule(

@@ -49,6 +49,8 @@ def gap_error(fits: Rows, populations: Rows) -> GapError:
     spread = ERROR.middle_pair * strays[..., strays.shape[-1] // 2] + ERROR.furthest_pair * strays[..., -1]
     shared = column(populations, "unfinished")
     paired = spread + fits["unfinished"] + shared + rules
+    # Some sample's generator may since have lowered the population's value, which the spread then shows.
+    shared = shared + (fits["baseline"].min(-1) - populations["value"]) * ~is_stale(fits, populations)
     return GapError(np.fmin(apart, paired), np.where(paired < apart, shared, populations["error"]), rules)
 
 

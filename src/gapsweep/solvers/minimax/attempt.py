@@ -19,7 +19,7 @@ from gapsweep.solvers.minimax.linear import LinearProblem
 from gapsweep.solvers.minimax.multistart import GeneratorSearch, known
 from gapsweep.solvers.minimax.nonconcave import NonconcaveProblem
 from gapsweep.solvers.minimax.reduced import ReducedProblem
-from gapsweep.solvers.minimax.starts import collapsed, on_heaviest_points
+from gapsweep.solvers.minimax.starts import collapsed, on_heaviest_points, partly_collapsed
 from gapsweep.solvers.problem import Attempt, Problem
 from gapsweep.solvers.rounds import Driver, run_plainly
 from gapsweep.solvers.stairs import StairSearch
@@ -78,6 +78,8 @@ def search(problem: Problem, warm: Network | None, effort: float, seed: int) -> 
         min(rule.points.size for rule in (problem.data, problem.noise) if rule)
     )
     ready_made = [collapsed(game, problem.lam)[:, None]]
+    if strategy.tuning.bundle:
+        ready_made.append(partly_collapsed(problem)[:, None])
     if game.d == 1 and game.s2 is STEP:
         ready_made.append(run_plainly(StairSearch(problem, 1, seed)).generators[:, :1])
     return GeneratorSearch(reduced, warm, Network.cat(ready_made, 1), schedule.scaled(effort), seed)

@@ -49,12 +49,11 @@ class BundleProblem(LinearProblem):
         return self.game.V * points.to(torch.float32).means(self.game.s1, neurons.float()).double()
 
     def enter(self, starts: Network) -> Candidates:
+        fixed = self.dictionary.neurons[: self.sizes.fixed]
+        first_critics = torch.cat([fixed, self.pool])[: self.rules.critics]
+
         def fill(seeds: list[int], flat: Candidates, owner: Tensor) -> Candidates:
-            critics = torch.cat([self.dictionary.neurons[: self.sizes.fixed], self.pool])[
-                : self.rules.critics
-            ]
-            law = self.law(flat, owner)
-            critics = critics.expand(len(owner), -1, -1)
+            law, critics = self.law(flat, owner), first_critics.expand(len(owner), -1, -1)
             residuals = self.means(self.data[owner] - law, critics)
             flat = replace(flat, critics=critics, residuals=residuals, weights=torch.zeros_like(residuals))
             for seed in seeds:
@@ -105,12 +104,8 @@ class BundleProblem(LinearProblem):
         rng, sizes, residuals = np.random.default_rng(seed), self.sizes, candidates.residuals
 
         def strongest(neurons: Tensor, found: Tensor, count: int) -> tuple[Tensor, Tensor]:
-            # The plain top would all climb one peak.
-            index = (
-                (found.abs() * found.new_tensor(1 + self.rules.noise * rng.random(found.shape[1])))
-                .topk(count)
-                .indices
-            )
+            noise = found.new_tensor(1 + self.rules.noise * rng.random(found.shape[1]))
+            index = (noise * found.abs()).topk(count).indices
             return pick(neurons.expand(len(found), -1, -1), index), found.gather(1, index).sign()
 
         drawn = torch.from_numpy(rng.integers(len(self.pool), size=self.rules.drawn)).to(owner.device)
@@ -146,12 +141,8 @@ class BundleProblem(LinearProblem):
 
         def smoothed(at: Candidates) -> Tensor:
             sizes = at.residuals.abs()
-            return (
-                at.value
-                + (temperature * ((sizes - sizes.amax(1, keepdim=True)) / temperature).logsumexp(1, True))[
-                    :, 0
-                ]
-            )
+            excess = ((sizes - sizes.amax(1, keepdim=True)) / temperature).logsumexp(1)
+            return at.value + temperature[:, 0] * excess
 
         gains = smoothed(trial) < smoothed(old)
         trial = replace(trial, damping=trial.damping.maximum(rules.after_gain * old.damping))

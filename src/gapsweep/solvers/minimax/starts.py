@@ -21,6 +21,19 @@ def collapsed(game: Game, like: Tensor) -> Network:
     return Network(like.new_zeros(len(like), game.width, game.k + 1), output)
 
 
+def partly_collapsed(problem: Problem) -> Network:
+    """The constant at the data's mean plus an equal shift, cut off at V. No descent leaves the corner for it.
+
+    Against a linear critic, the shift pays until fewer than d · slope / λ coordinates are still rising.
+    """
+    game, generator = problem.game, collapsed(problem.game, problem.lam)
+    mean = problem.data.points.centre().expand(len(problem), -1)
+    rising = (game.d * game.s1.lipschitz * game.V**2 / problem.lam).clamp(1, game.d).ceil().long()
+    last = mean.sort(1).values.gather(1, rising[:, None] - 1)
+    generator.output[..., -1] = (game.V - (last - mean).clamp(min=0)).clamp(min=-game.V)
+    return generator
+
+
 def on_heaviest_points(problem: Problem) -> Network:
     """A staircase through the most repeated data points. A continuous generator can only stay on one."""
     game, generator = problem.game, collapsed(problem.game, problem.lam)

@@ -29,9 +29,8 @@ def solve(
         stages = defaultdict(list)
         for task in tasks:
             row = earlier.get(task)
-            stages[
-                row and (computation.stage(row, populations.get(task.lam, {})), int(row["passes"]))
-            ].append(task)
+            stage = row and (computation.stage(row, populations.get(task.lam, {})), int(row["passes"]))
+            stages[stage].append(task)
         tasks = []
         for stage, alike in stages.items():
             passes = stage[1] if stage else 0

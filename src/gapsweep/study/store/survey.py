@@ -62,6 +62,5 @@ def to_do_of(study: Study, series: Series, job: str = "") -> tuple[Gathered, np.
         return stored, ~stored.found
     # A measurement of the population's generator is repeated when that generator changes.
     population = gather(series.population.folder(study), TaskGrid(study.config, "population"), "value".__eq__)
-    return stored, stored.rows["generator_value"] != population.rows.get(
-        "value", stored.rows["generator_value"]
-    )
+    measured = stored.rows["generator_value"]
+    return stored, measured != population.rows.get("value", measured)
