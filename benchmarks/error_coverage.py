@@ -13,7 +13,7 @@ from gapsweep.core.setting import Setting, Task
 from gapsweep.study.config.models import Grid
 from gapsweep.study.config.reading import load_config
 
-REPLICATES, EFFORT = 6, 40
+REPLICATES, EFFORT = 6, 10
 
 
 def coverage(setting: Setting, seed: int, grid: Grid, effort: int) -> tuple[list[bool], float]:

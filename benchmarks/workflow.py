@@ -1,8 +1,10 @@
 """Where a finished study's time went, from the records of its run; and how quickly commands start."""
 
+import math
 import random
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +21,7 @@ from gapsweep.errors import InputError
 from gapsweep.study.dataset.aggregate import aggregate
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.jobs.worker import Attempts, Worker
-from gapsweep.study.store.batches import open_batches
+from gapsweep.study.store.batches import open_batches, passes_of
 from gapsweep.study.store.work import KINDS, Series, as_tasks, series_of
 from gapsweep.study.study import Study, load_study
 
@@ -35,15 +37,16 @@ class Batch(NamedTuple):
     series: Series
     tasks: list[Task]
     cpu_seconds: float
+    first_pass: bool
 
 
 def batches_of(run: Run, study: Study) -> list[Batch]:
     """Those that this run computed, with the CPU time that each recorded."""
     return [
-        Batch(series, as_tasks(batch["task"][:]), float(batch.cpu_seconds))
+        Batch(series, as_tasks(batch["task"][:]), float(batch.cpu_seconds), passes_of(batch)[0] == 1)
         for kind in KINDS
         for series in series_of(study.config, kind)
-        for batch in open_batches(series.folder(study), [], f"{run.folder.name[-6:]}.*")
+        for batch in open_batches(series.folder(study), [], lambda job: job.startswith(run.folder.name[-6:]))
     ]
 
 
@@ -67,9 +70,9 @@ def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
     import_lightning()
     run.study.plugins.load(run.study.config.grid)
     worker, done, start = Worker(run, "replay", "cpu", Attempts()), 0.0, time.monotonic()
-    for series, tasks, recorded in random.Random(seed).sample(batches, len(batches)):
+    for series, tasks, recorded, _ in random.Random(seed).sample(batches, len(batches)):
         setting, populations = series.setting(run.study, worker.law), worker.read_populations(series)
-        unwatched(series.kind, setting, populations, tasks)
+        unwatched(series.kind, replace(setting, precision=math.inf), populations, tasks)
         done += recorded
         if time.monotonic() - start > limit:
             break
@@ -77,7 +80,7 @@ def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
 
 
 def independent_rate(run: Run, batches: list[Batch], limit: float) -> float:
-    fits = [batch for batch in batches if KINDS[batch.series.kind].rule == "train"]
+    fits = [batch for batch in batches if KINDS[batch.series.kind].rule == "train" and batch.first_pass]
     with new_processes(len(CORES)) as pool:
         return sum(pool.map(partial(replay, run, fits, limit), range(len(CORES))))
 

@@ -1,4 +1,5 @@
 # Eight Gaussians on a circle. A categorical code lets a two-layer generator reach every mode.
+# It takes about ten minutes of CPU, and resolves about half of its cells; `gapsweep status` says how to go on.
 name: ring
 data: {distribution: ring}
 noise_dim: 1

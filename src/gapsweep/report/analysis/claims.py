@@ -184,7 +184,7 @@ def read_claims(study: Results) -> list[JudgedClaim]:
         about = {key: study.values(f"claim_{key}")[row] for key in DESCRIPTION}
         about |= {key: literal(about[key]) for key in ("title", "hypotheses")}
         if about["source"] == "repair":
-            about["title"] = about["title"].partition(" with ")[0] + ", our repair"
+            about["title"] = "Our repair of " + about["title"].partition(" with ")[0]
         about["assumed"] = assumed(study, about["constant"], about["latex"])
         cells = claim_cells(
             study, {key: stored[key][row] for key in PER_CELL}, about["side"], targets[about["target"]]

@@ -69,7 +69,7 @@ def paper(study: Results, claims: Sequence[JudgedClaim]) -> list[str]:
         sentences.append(f"Undefined: {wording.listed(claim.title for claim in undefined)}.")
     sentences += unviolated(printed, "Of the others, going")
     if repairs := with_verdict([claim for claim in claims if claim.source == "repair"], "violated"):
-        sentences.append(f"Violated even as we repair them: {violations(repairs)}.")
+        sentences.append(f"Also violated: {violations(repairs)}.")
     return sentences
 
 

@@ -38,7 +38,7 @@ def limits(study: Results) -> list[str]:
         return []
     effort = cells.effort_to_resolve[cells.limited_by.isin(["population", "fits"])]
     counts = {
-        f"more effort, {wording.number(effort.median(), 2)} in the median": len(effort),
+        f"an effort of about {effort.median():,.0f}": len(effort),
         "a lower precision": int((cells.limited_by == "precision").sum()),
     }
     remedies = [f"{wording.count(count, 'cell')} with {remedy}" for remedy, count in counts.items() if count]

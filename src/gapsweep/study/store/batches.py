@@ -40,15 +40,15 @@ def save_batch(
     return path
 
 
-def open_batches(folder: Path, damaged: list[Path], job: str) -> Iterator[netCDF4.Dataset]:
-    """The sound files, oldest first. The others go to `damaged`.
+def seen_by(job: str) -> Callable[[str], bool]:
+    """A job, named RUN.JOB, need not read the other jobs of its run, which hold none of its tasks."""
+    return lambda writer: writer == job or writer.partition(".")[0] != job.partition(".")[0]
 
-    A `job`, named RUN.JOB, does not see the other jobs of its run, which hold none of its tasks.
-    """
-    run = job.partition(".")[0]
+
+def open_batches(folder: Path, damaged: list[Path], by: Callable[[str], bool]) -> Iterator[netCDF4.Dataset]:
+    """The sound files of the jobs that `by` picks, oldest first. The others go to `damaged`."""
     for path in sorted(folder.glob("*.nc")):
-        name = BATCH_NAME.fullmatch(path.name)
-        if not name or (name["job"] != job and name["job"].startswith(f"{run}.")):
+        if not ((name := BATCH_NAME.fullmatch(path.name)) and by(name["job"])):
             continue
         try:
             content = path.read_bytes()
@@ -80,7 +80,7 @@ def passes_of(batch: netCDF4.Dataset) -> np.ndarray:
 def gather(folder: Path, grid: TaskGrid, wanted: Callable[[str], bool] = bool, job: str = "") -> Gathered:
     """`wanted` picks the columns to read, by name."""
     result, passes = Gathered(np.zeros(grid.shape, bool)), np.zeros(math.prod(grid.shape))
-    for batch in open_batches(folder, result.damaged, job):
+    for batch in open_batches(folder, result.damaged, seen_by(job)):
         on_grid, places = grid.locate(batch["task"][:])
         own = passes_of(batch)[on_grid]
         new = own > passes[places]
@@ -99,7 +99,7 @@ def gather(folder: Path, grid: TaskGrid, wanted: Callable[[str], bool] = bool, j
 def latest_results(folder: Path, tasks: set[Task], job: str) -> dict[Task, Rows]:
     """The whole stored result of each of a few tasks."""
     found: dict[Task, Rows] = {}
-    for batch in open_batches(folder, [], job) if tasks else ():
+    for batch in open_batches(folder, [], seen_by(job)) if tasks else ():
         for index, (task, passes) in enumerate(
             zip(as_tasks(batch["task"][:]), passes_of(batch), strict=True)
         ):

@@ -1,0 +1,23 @@
+name: counterexamples
+seed: 0
+data:
+  distribution: beta
+  a: [2.0]
+  b: [5.0]
+noise_dim: 1
+codes: {categorical: 0, continuous: 0, sd: 0.25}
+replicates: 16
+delta: 0.05
+grid:
+  activation: [sigmoid, step, sine]
+  V: [1.0]
+  lam: [0.0, 0.5, 1.0]
+  n: [100, 1000, 10000, 100000]
+  m: [10, 100, 1000]
+bounds: {}
+constants: {C: 2.13, C1: 6.0, card_d: vertices, card_g: vertices}
+trainer: accurate
+alternating: {steps: 2000, batch_size: 64, learning_rate: 0.01}
+effort: 1
+precision: 0.1
+device: auto
