@@ -51,6 +51,7 @@ def numbers(activation, objective, d):
     rough = "step" in activation or "ramp" in activation
     # A gap's error leaves out what its two values share.
     shared = ds.solver_error_population.item() + (2e-6 if d == 1 else 1e-3 if rough else 1e-4)
+    shared += 1e-2 * ("/" in activation)  # Against a step, all three searches can share a miss.
     found = {name: (ds[name].item(), ds[error].item() + shared) for name, error in FITS.items()}
     allowed = 0.03 if "step" in activation and d > 2 else 1e-3 if d > 2 or (rough and d > 1) else 2e-6
     found |= {name: (ds[name].item(), allowed) for name in SEARCHED}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from gapsweep.solvers.gaps import precision
 from gapsweep.study.jobs import worker
 from gapsweep.study.store.survey import survey
 from gapsweep.study.summary import check_lines, unresolved_lines
@@ -14,8 +15,10 @@ RAMP = {"activation": "ramp", "lam": [0.1, 4], "n": 4096, "m": 64, "width": 4, "
 LOOSE = RAMP | {"precision": 1}
 
 
-def test_refining_carries_on_only_the_imprecise_cells_and_worsens_nothing(folder):
-    before = run_all(*small(**LOOSE))
+def test_refining_carries_on_only_the_imprecise_cells_and_worsens_nothing(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(precision, "TARGET_MARGIN", 1e3)
+        before = run_all(*small(**LOOSE))
     assert (before.solver_work == 1).all()
     strict, law = small(**RAMP, precision=1e-4, effort=2)
     assert "of which 0 are still to train, and up to 6 get more work" in " ".join(check_lines(strict, 1))
