@@ -6,6 +6,7 @@ from functools import cache
 from benchmarks.harness import beta, cpu_seconds
 from gapsweep.core.setting import Populations, Setting, Task
 from gapsweep.study.jobs.compute import solve
+from gapsweep.study.store.work import KINDS
 from tests.solvers import populations as solved
 
 fitted, populations_of = solved.fitted, cache(solved.populations_of)
@@ -24,6 +25,7 @@ def thorough(setting: Setting, effort: int) -> Setting:
 
 def unwatched(kind: str, setting: Setting, populations: Populations, tasks: list[Task]) -> None:
     """Compute as a job does, but log and store nothing."""
+    populations = populations if KINDS[kind].needs_population else {}
     solve(kind, setting, populations, tasks, {}, "cpu", lambda *_: None, lambda *_: None)
 
 
