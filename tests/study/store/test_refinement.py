@@ -6,7 +6,9 @@ import xarray as xr
 
 from gapsweep.solvers.gaps import precision
 from gapsweep.study.jobs import worker
+from gapsweep.study.store.standing import Standing
 from gapsweep.study.store.survey import survey
+from gapsweep.study.store.work import Series
 from gapsweep.study.summary import check_lines, unresolved_lines
 from tests.study.stand_in import run_all, small
 
@@ -85,3 +87,13 @@ def test_each_unresolved_cell_names_what_limits_it(solver, fit, population, limi
     ds = run_all(study, law)
     assert ds.limited_by.item() == ds.limited_by_n.item() == limit
     assert advice in "\n".join(unresolved_lines(ds))
+
+
+def test_more_effort_reaches_a_population_that_met_its_own_target_and_still_limits_a_cell():
+    study = small(lam=0.1, n=10**6, effort=2)[0]
+    plain = {"value": 0, "error": 1e-5, "unfinished": 1e-5, "rule_error": 0, "work": 1, "budget": 1}
+    population = {key: np.full((1, 1, 1, 1), value) for key, value in (plain | {"data_variance": 1}).items()}
+    fits = {"value": np.full((1, 1, 2, 3), 5e-5), "error": np.zeros((1, 1, 2, 3))}
+    assert Standing(study, Series("fit", "sigmoid", 2), population, fits).populations_to_do.all()
+    population["budget"] += 1
+    assert not Standing(study, Series("fit", "sigmoid", 2), population, fits).populations_to_do.any()

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from gapsweep.core.batches import Computation
 from gapsweep.core.laws import uniform
 from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.tuning.options import SMALLEST_ERROR
 from gapsweep.definitions import RESOLUTION, is_resolved
 from gapsweep.solvers.gaps import precision
+from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.study.store.batches import Gathered, gather
 from gapsweep.study.store.work import KINDS, Series, TaskGrid
 from gapsweep.study.study import Study
@@ -75,8 +76,8 @@ class Standing:
         return self.series.setting(self.study, uniform(self.study.data.dim))
 
     @cached_property
-    def solver(self) -> Computation:
-        return KINDS["fit"].computation(self.setting)
+    def solver(self) -> MinimaxSolver:
+        return cast(MinimaxSolver, KINDS["fit"].computation(self.setting))
 
     @cached_property
     def errors(self) -> precision.GapError:
@@ -111,7 +112,9 @@ class Standing:
         allowed = POPULATION_SHARE * self.setting.precision * self.rms
         limiting = (self.imprecise & (precision.population_error(rows) > allowed)).any((1, 2), keepdims=True)
         wanting = self.solver.wants_more(self.setting, self.grid.everything, rows, {})
-        return np.isnan(rows["value"]) | (wanting & (interrupted | limiting))
+        # A large n can need more than the population's own target, so a raised effort always buys a pass.
+        raised = precision.column(rows, "budget") < self.solver.budget(self.setting, population=True)
+        return np.isnan(rows["value"]) | (wanting & interrupted) | (limiting & (wanting | raised))
 
     @cached_property
     def fits_to_do(self) -> np.ndarray:
