@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.harness import CORES, ROOT, TIE, Options, new_processes
 from benchmarks.page import Sections, table
-from benchmarks.solving import fitted, populations_of, setting_for, thorough
+from benchmarks.solving import exhausted, fitted, populations_of, setting_for, thorough
 from gapsweep.core.setting import Setting, Task
 from gapsweep.study.config.models import Grid
 from gapsweep.study.config.reading import load_config
@@ -23,9 +23,9 @@ def coverage(setting: Setting, seed: int, grid: Grid, effort: int) -> tuple[list
     for lam in grid.lam:
         n, m = int(rng.choice(grid.n)), int(rng.choice(grid.m))
         tasks, results = [Task(lam, n, m, replicate) for replicate in range(REPLICATES)], []
-        for index, variant in enumerate((setting, thorough(setting, effort))):
+        for index, (solve, variant) in enumerate(((fitted, setting), (exhausted, thorough(setting, effort)))):
             start = time.process_time()
-            results.append(fitted(variant, populations, tasks))
+            results.append(solve(variant, populations, tasks))
             seconds[index] += time.process_time() - start
         usual, long = results
         covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], TIE))

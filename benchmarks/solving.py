@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import cache
 
 from benchmarks.harness import beta, cpu_seconds
-from gapsweep.core.setting import Populations, Setting, Task
+from gapsweep.core.batches import stacked
+from gapsweep.core.setting import Populations, Rows, Setting, Task
 from gapsweep.study.jobs.compute import solve
 from gapsweep.study.store.work import KINDS
 from tests.solvers import populations as solved
@@ -19,8 +20,16 @@ def setting_for(activation: str = "sigmoid", V: float = 2, d: int = 1, objective
 
 
 def thorough(setting: Setting, effort: int) -> Setting:
-    """One whose fits spend this much effort, however small their error."""
+    """One whose fits stop only at an error of 1e-6, or when this effort is spent."""
     return replace(setting, effort=effort, precision=0)
+
+
+def exhausted(setting: Setting, populations: Populations, tasks: list[Task]) -> Rows:
+    """After passes until all the work is spent, however small the error."""
+    found = solved.results_of(setting, populations, tasks)
+    while rest := [task for task in tasks if found[task]["work"] < found[task]["budget"]]:
+        found |= solved.results_of(setting, populations, rest, found)
+    return stacked([found[task] for task in tasks])
 
 
 def unwatched(kind: str, setting: Setting, populations: Populations, tasks: list[Task]) -> None:
