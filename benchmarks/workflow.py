@@ -126,7 +126,7 @@ def measure(options: Options) -> Sections:
     run, batches = longest_run(study)
     commands, planning = start_up(options.study)
     planned, reporting, finished = (
-        path.stat().st_mtime for path in (run.study_file, run.log("report"), run.folder / "outputs")
+        path.stat().st_mtime for path in (run.study_file, run.log("report"), run.benchmark("report"))
     )
     wall, work, cores = planning + finished - planned, computed(run, batches), len(CORES)
     computing, measuring, (aggregating, judging) = (
