@@ -12,6 +12,7 @@ from gapsweep.report.analysis.effects import transitions
 from gapsweep.report.analysis.results import Results
 from gapsweep.report.findings import Finding
 from gapsweep.report.findings.bounds import agree
+from gapsweep.report.findings.convergence import LEVEL
 from gapsweep.report.picture import Picture
 
 POINTS_SHOWN = 4
@@ -40,11 +41,9 @@ QUOTED = {
 
 
 class Point(NamedTuple):
-    kind: str
-    """Of the figure that shows it."""
     text: str
     target: str
-    """The id of that figure, or of another part of the page."""
+    """The id of the part of the page that shows it."""
 
 
 class Summary(NamedTuple):
@@ -67,7 +66,7 @@ def rate(picture: Picture) -> str:
         return "The solver's error hides the gap at too many sample sizes to give a rate."
     first, last = (gaps[gaps.n == n].value.median() for n in (gaps.n.min(), gaps.n.max()))
     slope = curves.exponent.median()
-    verb = "shrinks" if slope < -0.1 else "grows" if slope > 0.1 else "hardly changes"
+    verb = "shrinks" if slope < -LEVEL else "grows" if slope > LEVEL else "hardly changes"
     among = f" These are medians over {wording.count(len(curves), 'panel')}." if len(curves) > 1 else ""
     law = "" if curves.exponent_bent.all() else f", like {wording.power('n', slope)}"
     return (
@@ -150,22 +149,13 @@ def summary(
     rates = next((kind for kind in ("overview", "gap-n") if kind in first), "")
     texts = [(QUOTED[finding.key], finding.sentences[0]) for finding in findings if finding.key in QUOTED]
     texts += [(rates, rate(first[rates]))] if rates else []
-    if "lambda" in first:
-        texts += [("lambda", text) for text in collapse(study, first["lambda"]) if lead == "lambda"]
+    if lead == "lambda":
+        texts += [(lead, text) for text in collapse(study, first[lead])]
     texts += [("failures", failures(claims))]
     texts += [("looseness", looseness(first["looseness"]))] if "looseness" in first else []
     leading = {lead, {"codes": "information"}.get(lead)}
     texts = sorted((pair for pair in texts if pair[1]), key=lambda pair: pair[0] not in leading)
-    points = [
-        Point(
-            kind,
-            text,
-            "counterexamples"
-            if kind == "failures"
-            else f"figure-{first[kind].stem}"
-            if kind in first
-            else "claims",
-        )
-        for kind, text in [*texts[: POINTS_SHOWN - 1], ("solver", precision(study))]
-    ]
-    return Summary(lead, points)
+    targets = {kind: f"figure-{picture.stem}" for kind, picture in first.items()}
+    targets["failures"] = "counterexamples"
+    shown = [*texts[: POINTS_SHOWN - 1], ("solver", precision(study))]
+    return Summary(lead, [Point(text, targets.get(kind, "claims")) for kind, text in shown])
