@@ -6,6 +6,7 @@ from scipy import special
 
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
 from gapsweep.core.setting import Task
+from gapsweep.solvers.gauss_newton import GaussNewton
 from tests import reference
 from tests.solvers.populations import BETA, fitted, solved
 from tests.solvers.test_population import LAMS
@@ -102,3 +103,15 @@ def test_the_solver_s_error_covers_a_far_longer_solve():
         usual, long = (fitted(replace(setting, effort=effort), populations, tasks) for effort in (1, 20))
         covered += list(np.abs(usual["value"] - long["value"]) <= np.maximum(usual["error"], 1e-7))
     assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "ramp"])
+def test_a_batch_spans_sample_sizes_and_changes_no_fit(activation):
+    setting, populations = solved(activation, 1, (0.1, 1.0))
+    sizes = [(600, 700), (5000, 0), (900, 5000), (40, 700), (40, 0)]
+    tasks = [Task(lam, n, m, 0) for n, m in sizes for lam in populations]
+    assert len(GaussNewton().batches(setting, tasks)) == 2
+    together = fitted(setting, populations, tasks)
+    for start in range(0, len(tasks), 2):
+        for name, alone in fitted(setting, populations, tasks[start : start + 2]).items():
+            np.testing.assert_array_equal(together[name][start : start + 2], alone, name)

@@ -25,7 +25,9 @@ def batch_scale(device: str) -> float:
 
 
 def stacked(rows: Sequence[Mapping[str, np.ndarray]]) -> Rows:
-    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+    """The columns that all have. An earlier release stored fewer."""
+    shared = set(rows[0]).intersection(*rows)
+    return {name: np.stack([row[name] for row in rows]) for name in rows[0] if name in shared}
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ class Batch:
     @property
     def population_rows(self) -> Rows:
         """The population's results, for each task's λ."""
-        return stacked([self.populations[task.lam] for task in self.tasks]) if self.populations else {}
+        if not self.populations:
+            return {}
+        lams, places = np.unique([task.lam for task in self.tasks], return_inverse=True)
+        return {name: rows[places] for name, rows in stacked([self.populations[lam] for lam in lams]).items()}
 
 
 class Computation(ABC):
@@ -80,16 +85,19 @@ class Computation(ABC):
         return 0
 
     def group(self, setting: Setting, task: Task) -> tuple:
-        """Only tasks that agree in this share a batch."""
+        """Only tasks that agree in this share a batch. Like `share`, it must not depend on the replicate."""
         return task.n, task.m
 
     def batches(self, setting: Setting, tasks: Sequence[Task], scale: float = 1) -> list[list[Task]]:
         """Even, at `scale` times a CPU's size, with the tasks that share a sample side by side."""
         found = []
-        ordered = sorted(tasks, key=lambda task: (self.group(setting, task), task.n, task.m, task.replicate))
-        for _, members in groupby(ordered, lambda task: self.group(setting, task)):
+        cells = {task[:3]: task for task in tasks}
+        groups = {cell: self.group(setting, task) for cell, task in cells.items()}
+        share = {cell: self.share(setting, task) / scale for cell, task in cells.items()}
+        ordered = sorted(tasks, key=lambda task: (groups[task[:3]], *task[1:]))
+        for _, members in groupby(ordered, lambda task: groups[task[:3]]):
             group = list(members)
-            shares = np.minimum(1, [self.share(setting, task) / scale for task in group])
+            shares = np.minimum(1, [share[task[:3]] for task in group])
             count = max(1, math.ceil(shares.sum() - 1e-9))
             places = (shares.cumsum() - shares / 2) * (count / shares.sum()) // 1
             found += [

@@ -46,6 +46,9 @@ class BetaMixture:
         return float(max((self.weights @ mass).max() for mass in ends))
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        if self.a.size == 1:  # The same numbers, without the cost of choosing and of broadcasting.
+            rng.random(size)
+            return snap(rng.beta(self.a.item(), self.b.item(), (size, 1)))
         component = rng.choice(len(self.weights), size, p=self.weights)
         return snap(rng.beta(self.a[component], self.b[component]))
 

@@ -53,6 +53,11 @@ class Network:
             torch.cat([g.hidden for g in networks], axis), torch.cat([g.output for g in networks], axis)
         )
 
+    @staticmethod
+    def of_one(neuron: Tensor, weight: Tensor) -> Network:
+        """weight · neuron, from (B, 1, inputs+1) and (B, 1)."""
+        return Network(neuron, torch.nn.functional.pad(weight, (0, 1))[:, None])
+
     def __len__(self) -> int:
         return len(self.hidden)
 

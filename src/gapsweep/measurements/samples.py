@@ -80,7 +80,7 @@ def measure_data(batch: Batch) -> Columns:
     setting, device, strategy = batch.setting, torch.device(batch.device), select(batch.game)
     s1, V = strategy.game.s1, strategy.game.V
     samples = [draw_data(setting.law, setting.seed, task.n, task.replicate) for task in batch.tasks]
-    rules = Quadrature.stack([strategy.data.sample(x, device) for x in samples])
+    rules = strategy.data.samples(samples, len(samples[0]), device)
     population = strategy.data.population(setting.law, device)
     deviation = strategy.search.distances(population, rules)
     parts = [suprema(neuron_extremes(p, s1, V), p, V) for p in with_signs(samples, batch, DATA_SIGN_STREAM)]
@@ -107,7 +107,7 @@ def measure_generator(batch: Batch) -> Columns:
     strategy = select(batch.game)
     compositions = compositions_of(batch.game)
     lam = torch.tensor([task.lam for task in batch.tasks], dtype=torch.float64, device=device)
-    noise = Quadrature.stack([Quadrature(as_points(z, device)) for z in noise_samples(batch)])
+    noise = Quadrature(as_points(np.stack(noise_samples(batch)), device))
     best = Network(
         *(torch.tensor(batch.population_rows[name], device=device) for name in ("hidden", "output"))
     )

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gapsweep.core.games.score import Score
 from gapsweep.core.networks import Network, shrink_l1
+from gapsweep.core.points import concatenated
 from gapsweep.core.proofs.crossing import lower_limit, upper_limit
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.tuning.options import COLD_EFFORT, ERROR, LADDER, SEARCHES, SETTLED
@@ -67,6 +68,14 @@ class Fitting:
         return self.judged(problem, found.no_worse_than(to_beat, problem) if to_beat else found, witness)
 
     def judged(self, problem: Problem, found: Attempt, witness: Witness) -> Solution:
+        return concatenated(
+            [
+                self.judged_alike(part, found[rows], {name: values[rows] for name, values in witness.items()})
+                for rows, part in problem.parts
+            ]
+        )
+
+    def judged_alike(self, problem: Problem, found: Attempt, witness: Witness) -> Solution:
         """error = min(search's error + |score − its value|, value − lower) + the inner and rule errors."""
         game, lam, strategy = problem.game, problem.lam, problem.strategy
         found = self.solver.reconsider(problem, found)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from gapsweep.core.activations import STEP
@@ -24,6 +25,13 @@ class GaussNewton(MinimaxSolver):
 
     def cost(self, setting: Setting, task: Task, count: int) -> float:
         return setting.effort * tuning_for(Game.of(setting)).cost.of(task, count, setting.width)
+
+    def shape(self, setting: Setting, task: Task) -> tuple:
+        tuning, m = tuning_for(Game.of(setting)), task.m or math.inf
+        if not (tuning.compressed_from and task.n):
+            return task.n, task.m
+        most_n, most_m = tuning.compressed_from
+        return min(task.n, most_n), min(m, most_m), tuning.schedules.index(tuning.schedule(min(task.n, m)))
 
     def attempt(
         self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver

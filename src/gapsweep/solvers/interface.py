@@ -83,7 +83,11 @@ class MinimaxSolver(Solver):
 
     def group(self, setting: Setting, task: Task) -> tuple:
         objective = Game.of(setting).objective
-        return task.n, task.m, task.lam == 0 and objective.without_reward() is not objective
+        return *self.shape(setting, task), task.lam == 0 and objective.without_reward() is not objective
+
+    def shape(self, setting: Setting, task: Task) -> tuple:
+        """Tasks that agree in this can be attempted together. If n or m differs, the problem is `Joined`."""
+        return task.n, task.m
 
     def share(self, setting: Setting, task: Task) -> float:
         game = Game.of(setting)

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate, groupby
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,7 +17,7 @@ from gapsweep.core.games.inner import Care
 from gapsweep.core.games.score import Score
 from gapsweep.core.laws import Law, draw_data, draw_noise
 from gapsweep.core.networks import Network
-from gapsweep.core.points import chunks
+from gapsweep.core.points import chunks, concatenated
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Setting, Task
@@ -33,18 +37,26 @@ class Problem:
 
     @staticmethod
     def on_samples(setting: Setting, tasks: Sequence[Task], device: torch.device) -> Problem:
-        """For tasks that have equal n and m."""
-        game, (_, n, m, _), seed = Game.of(setting), tasks[0], setting.seed
-        strategy, replicates = select(game), {task.replicate for task in tasks}
-        data = {r: strategy.data.sample(draw_data(setting.law, seed, n, r), device) for r in replicates}
-        draws = ((r, draw_noise(game.k, seed, m, r, game.codes.categorical)) for r in replicates if m)
-        noise = {r: strategy.noise.sample(z, device) for r, z in draws}
-        return Problem(
-            game,
-            torch.tensor([task.lam for task in tasks], dtype=torch.float64, device=device),
-            Quadrature.stack([data[task.replicate] for task in tasks]),
-            Quadrature.stack([noise[task.replicate] for task in tasks]) if m else None,
-        )
+        """Tasks of equal n and m must lie together. Each sample is drawn once, whatever shares it."""
+        game, seed = Game.of(setting), setting.seed
+        strategy, parts = select(game), []
+
+        @cache
+        def data(n: int, replicates: tuple[int, ...]) -> Quadrature:
+            return strategy.data.samples((draw_data(setting.law, seed, n, r) for r in replicates), n, device)
+
+        @cache
+        def noise(m: int, replicates: tuple[int, ...]) -> Quadrature:
+            draws = (draw_noise(game.k, seed, m, r, game.codes.categorical) for r in replicates)
+            return strategy.noise.samples(draws, m, device)
+
+        for (n, m), alike in groupby(tasks, lambda task: (task.n, task.m)):
+            lam, *_, replicate = np.array(list(alike), float).T
+            distinct, places = np.unique(replicate.astype(int), return_inverse=True)
+            replicates, rows = tuple(distinct.tolist()), torch.tensor(places, device=device)
+            rules = data(n, replicates).taken(rows), noise(m, replicates).taken(rows) if m else None
+            parts.append(Problem(game, torch.tensor(lam, device=device), *rules))
+        return Joined.of(parts)
 
     @staticmethod
     def on_population(setting: Setting, lam: Tensor, seed: int = 0) -> Problem:
@@ -66,6 +78,11 @@ class Problem:
         return Problem(self.game, self.lam[rows], self.data[rows], self.noise and self.noise[rows])
 
     @property
+    def parts(self) -> list[tuple[slice, Problem]]:
+        """Its runs of rows whose samples have equal sizes."""
+        return [(slice(None), self)]
+
+    @property
     def strategy(self) -> Strategy:
         return select(self.game)
 
@@ -85,7 +102,7 @@ class Problem:
             part, care = self[rows], Care(None if hints is None else hints[rows], thorough, work)
             noise = part.noise or strategy.noise.uniform(generator[rows], thorough, seed)
             parts.append(strategy.inner.score(part.lam, part.data, noise, generator[rows], care))
-        return Score.cat(parts)
+        return concatenated(parts)
 
     def values(self, generators: Network, hints: Tensor | None, thorough: bool = True) -> Tensor:
         """The true objective (B, S) of several generators for each problem, with no proof of it."""
@@ -94,11 +111,43 @@ class Problem:
 
     def as_searched(self) -> Problem:
         """At λ = 0 a reward plays no part."""
-        game = self.game
-        return (
-            self
-            if self.lam.any()
-            else replace(self, game=replace(game, objective=game.objective.without_reward()))
+        if self.lam.any():
+            return self
+        game = replace(self.game, objective=self.game.objective.without_reward())
+        return Joined.of([replace(part, game=game) for _, part in self.parts])
+
+
+class Joined(Problem):
+    """Problems whose samples differ in size, but compress to one shape and so train as one batch.
+
+    It has no `data` or `noise` of its own: what needs the raw points goes through its `parts`.
+    """
+
+    def __init__(self, members: Sequence[Problem]) -> None:
+        vars(self).update(game=members[0].game, lam=torch.cat([part.lam for part in members]))
+        self.members = members
+
+    @staticmethod
+    def of(members: Sequence[Problem]) -> Problem:
+        return members[0] if len(members) == 1 else Joined(members)
+
+    @property
+    def parts(self) -> list[tuple[slice, Problem]]:
+        ends = accumulate(map(len, self.members))
+        return [(slice(end - len(part), end), part) for end, part in zip(ends, self.members, strict=True)]
+
+    def __getitem__(self, rows: slice | Tensor) -> Problem:
+        """`rows` must ascend."""
+        kept = torch.zeros_like(self.lam, dtype=torch.bool)
+        kept[rows] = True
+        return Joined.of([part[own] for span, part in self.parts if len(own := kept[span].nonzero()[:, 0])])
+
+    def score(self, generator: Network, hints: Tensor | None = None, *care: Any, **named: Any) -> Score:
+        return concatenated(
+            [
+                part.score(generator[rows], None if hints is None else hints[rows], *care, **named)
+                for rows, part in self.parts
+            ]
         )
 
 
@@ -116,6 +165,9 @@ class Attempt:
     """(B,): proved, and −∞ where nothing is."""
     critics: Tensor | None = None
     """(B, J, d+1): neurons that tell the best generator from the data."""
+
+    def __getitem__(self, rows: slice) -> Attempt:
+        return Attempt(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
 
     @property
     def best(self) -> Network:

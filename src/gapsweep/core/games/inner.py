@@ -77,7 +77,16 @@ class LinearInner(InnerProblem):
         found = self.search.distances(data, law, care.hints, care.thorough, care.work)
         mean = law.points.centre().mean(1)
         return Score(
-            found.value, found.upper, mean, zero + law.shift, zero, zero, zero - torch.inf, found.neurons
+            found.value,
+            found.upper,
+            mean,
+            zero + law.shift,
+            zero,
+            zero,
+            zero - torch.inf,
+            found.neurons,
+            found.critic.hidden,
+            found.critic.output,
         )
 
 
@@ -132,6 +141,8 @@ class NetworkInner(InnerProblem):
                 game, lam, data.points, best.network, self.reward.most(grid(V, lam.device)), data_slack
             ),
             best.network.hidden[:, :0],
+            best.network.hidden,
+            best.network.output,
         )
 
 

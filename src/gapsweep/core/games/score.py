@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 
 class Score(NamedTuple):
-    """Each field is (B,), but the last."""
+    """Each field is (B,), but the neurons and the critic."""
 
     distance: Tensor
     """The inner maximum, as attained."""
@@ -25,13 +23,12 @@ class Score(NamedTuple):
     """What the discriminator proves of the min-max value."""
     neurons: Tensor
     """(B, A, d+1): the best discriminator's neurons, from which to search on a similar problem."""
+    critic_hidden: Tensor
+    critic_output: Tensor
+    """That discriminator, as the two parts of a `Network`."""
 
     def value(self, lam: Tensor) -> Tensor:
         return self.distance - lam * self.reward
 
     def upper(self, lam: Tensor) -> Tensor:
         return self.distance_upper - lam * (self.reward - self.reward_slack)
-
-    @staticmethod
-    def cat(scores: Sequence[Score]) -> Score:
-        return Score(*map(torch.cat, zip(*scores, strict=True)))

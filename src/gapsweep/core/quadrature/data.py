@@ -1,5 +1,6 @@
 """The data's law or sample as a point set: fine enough to score a generator, or coarse for training."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
@@ -39,9 +40,12 @@ class DataRules:
     random: ClassVar[bool] = True
     """Whether another seed gives another rule, and so a check on this one."""
 
+    def samples(self, draws: Iterable[np.ndarray], n: int, device: torch.device) -> Quadrature:
+        """A row for each sample (n, d). One that is compressed is never held beside the others."""
+        return Quadrature(as_points(np.stack(list(draws)), device))
+
     def sample(self, x: np.ndarray, device: torch.device) -> Quadrature:
-        """From (n, d)."""
-        return Quadrature(as_points(x, device))
+        return self.samples([x], len(x), device)
 
     def population(
         self, law: Law, device: torch.device, seed: int = 0, size: int = SOBOL_POINTS
@@ -104,8 +108,8 @@ class LineData(DataRules):
 
     random = False
 
-    def sample(self, x: np.ndarray, device: torch.device) -> Quadrature:
-        return Quadrature(as_points(np.sort(x, axis=0), device))
+    def samples(self, draws: Iterable[np.ndarray], n: int, device: torch.device) -> Quadrature:
+        return Quadrature(as_points(np.sort(list(draws), axis=1), device))
 
     def continuous(self, law: Mixture, device: torch.device, seed: int, size: int) -> Quadrature:
         fine, cells, game = fine_quantiles(law, device), self.cells, self.game
@@ -130,10 +134,10 @@ class LineData(DataRules):
 
 
 class SmoothLineData(LineData):
-    def sample(self, x: np.ndarray, device: torch.device) -> Quadrature:
-        if len(x) <= self.cells:
-            return super().sample(x, device)
-        return Quadrature(tallied(x, self.cells, device), self.centroid_slack)
+    def samples(self, draws: Iterable[np.ndarray], n: int, device: torch.device) -> Quadrature:
+        if n <= self.cells:
+            return super().samples(draws, n, device)
+        return Quadrature(tallied(draws, self.cells, device), self.centroid_slack)
 
     def working(self, points: Points) -> Points:
         return chebyshev(points, interpolation_size(self.game.s1, self.game.V, span=1))

@@ -1,6 +1,7 @@
 """The noise's law or sample as a point set, and the law of a generator's output."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -38,9 +39,12 @@ class NoiseRules:
     random: ClassVar[bool] = True
     """Whether another seed gives another rule, and so a check on this one."""
 
+    def samples(self, draws: Iterable[np.ndarray], m: int, device: torch.device) -> Quadrature:
+        """A row for each sample (m, k). One that is compressed is never held beside the others."""
+        return Quadrature(as_points(np.stack(list(draws)), device))
+
     def sample(self, z: np.ndarray, device: torch.device) -> Quadrature:
-        """From (m, k)."""
-        return Quadrature(as_points(z, device))
+        return self.samples([z], len(z), device)
 
     def size(self, fine: bool) -> int:
         """About how many points `uniform` gives."""
@@ -101,8 +105,8 @@ class LineNoise(NoiseRules):
 
     random = False
 
-    def sample(self, z: np.ndarray, device: torch.device) -> Quadrature:
-        return Quadrature(as_points(np.sort(z, axis=0), device))
+    def samples(self, draws: Iterable[np.ndarray], m: int, device: torch.device) -> Quadrature:
+        return Quadrature(as_points(np.sort(list(draws), axis=1), device))
 
     def size(self, fine: bool) -> int:
         return self.uniform_sizes[fine]
@@ -147,10 +151,10 @@ class LineNoise(NoiseRules):
 
 
 class SmoothLineNoise(LineNoise):
-    def sample(self, z: np.ndarray, device: torch.device) -> Quadrature:
-        if len(z) <= self.cells:
-            return super().sample(z, device)
-        return self.in_cells(tallied(z, self.cells, device), self.cells)
+    def samples(self, draws: Iterable[np.ndarray], m: int, device: torch.device) -> Quadrature:
+        if m <= self.cells:
+            return super().samples(draws, m, device)
+        return self.in_cells(tallied(draws, self.cells, device), self.cells)
 
     def working(self, noise: Points, nodes: int) -> tuple[Points, Points]:
         fine = max(24, 2 * nodes)

@@ -1,7 +1,7 @@
 """Point sets that stand for continuous laws and for large samples, with proved bounds on what they lose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -27,27 +27,29 @@ class Quadrature:
 
     def __getitem__(self, rows: slice | Tensor) -> "Quadrature":
         """Some rows of a batch. A rule with one row serves them all."""
-        return self if len(self.points) == 1 else replace(self, points=self.points[rows])
+        return self if len(self.points) == 1 else self.taken(rows)
 
-    @staticmethod
-    def stack(rules: "Sequence[Quadrature]") -> "Quadrature":
-        """One batch from rules of the same size."""
-        return replace(rules[0], points=Points.cat([rule.points for rule in rules]))
+    def taken(self, rows: slice | Tensor) -> "Quadrature":
+        return replace(self, points=self.points[rows])
 
 
 def as_points(x: np.ndarray, device: torch.device) -> Points:
-    return Points.uniform(torch.tensor(x, dtype=torch.float64, device=device)[None])
+    """One evenly weighted set (n, d), or several (B, n, d)."""
+    return Points.uniform(torch.tensor(x, dtype=torch.float64, device=device).reshape(-1, *x.shape[-2:]))
 
 
-def tallied(x: np.ndarray, cells: int, device: torch.device) -> Points:
-    """Centroids of equal cells of [0, 1] for a sample (n, 1), in one pass that stays in cache."""
-    counts, sums = np.zeros((2, cells + 1))
-    for part in np.array_split(x[:, 0], 1 + len(x) // 2**15):
-        cell = (part * cells).astype(np.intp)
-        counts += np.bincount(cell, minlength=cells + 1)
-        sums += np.bincount(cell, part, cells + 1)
-    centres = np.where(counts > 0, sums / counts.clip(1), x[0, 0])
-    return Points(as_points(centres[:, None], device).x, torch.tensor(counts / len(x), device=device)[None])
+def tallied(samples: Iterable[np.ndarray], cells: int, device: torch.device) -> Points:
+    """Centroids of equal cells of [0, 1] for samples (n, 1), each in one pass that stays in cache."""
+    rows = []
+    for x in samples:
+        counts, sums = np.zeros((2, cells + 1))
+        for part in np.array_split(x[:, 0], 1 + len(x) // 2**15):
+            cell = (part * cells).astype(np.intp)
+            counts += np.bincount(cell, minlength=cells + 1)
+            sums += np.bincount(cell, part, cells + 1)
+        rows.append((np.where(counts > 0, sums / counts.clip(1), x[0, 0]), counts / len(x)))
+    centres, shares = torch.tensor(np.stack(rows, 1), device=device)
+    return Points(centres[..., None], shares)
 
 
 @lru_cache(maxsize=8)

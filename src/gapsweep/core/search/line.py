@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.arrays import distinct_values
+from gapsweep.core.networks import Network, onto_sphere
 from gapsweep.core.points import Points, chunks, ordered, prefix_sums
 from gapsweep.core.proofs.branch_and_bound import ROUNDING, highest_mean
 from gapsweep.core.proofs.crossing import upper_limit
@@ -96,13 +97,22 @@ class StepLine(ExactLine):
         work: int = 0,
     ) -> Distances:
         """V times the Kolmogorov distance. `first` must be sorted and evenly weighted."""
-        value = self.V * kolmogorov(first.points.x[..., 0], second.points)
+        gap, cut, sign = kolmogorov(first.points.x[..., 0], second.points)
+        value, neuron = self.V * gap, onto_sphere(torch.stack([torch.ones_like(cut), -cut], 2), self.V)
         upper = (value + (first.slack + second.slack + ROUNDING)).clamp(max=self.V)
-        return Distances(value, upper_limit(upper, value, "a distance"), value.new_empty(len(value), 0, 2))
+        return Distances(
+            value,
+            upper_limit(upper, value, "a distance"),
+            neuron[:, :0],
+            Network.of_one(neuron, self.V * sign),
+        )
 
 
-def kolmogorov(sorted_x: Tensor, other: Points) -> Tensor:
-    """The largest gap between the distribution functions of `other` and of even rows (B or 1, n)."""
+def kolmogorov(sorted_x: Tensor, other: Points) -> tuple[Tensor, Tensor, Tensor]:
+    """The largest gap (B,) between the distribution functions of `other` and of even rows (B or 1, n).
+
+    Also gives its place (B, 1), and there the sign of the first function less the second.
+    """
     y, w = ordered(other)
     cumulative = prefix_sums(w)
 
@@ -110,7 +120,10 @@ def kolmogorov(sorted_x: Tensor, other: Points) -> Tensor:
         counts = torch.searchsorted(sorted_x.contiguous(), levels.reshape(len(sorted_x), -1), right=right)
         return counts.view_as(y).to(y.dtype) / sorted_x.shape[1]
 
-    gaps = (cumulative[:, 1:] - share_below(y + TIE, right=True)).maximum(
-        share_below(y - TIE) - cumulative[:, :-1]
+    after, before = (
+        cumulative[:, 1:] - share_below(y + TIE, right=True),
+        share_below(y - TIE) - cumulative[:, :-1],
     )
-    return gaps.amax(1).clamp(min=0)
+    gap, place = after.maximum(before).max(1, keepdim=True)
+    sign = (after.gather(1, place) == gap).to(y.dtype) * 2 - 1
+    return gap[:, 0].clamp(min=0), y.gather(1, place) + sign * TIE, sign

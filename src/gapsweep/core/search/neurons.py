@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
-from gapsweep.core.points import Points, both_ends, chunks
+from gapsweep.core.networks import Network
+from gapsweep.core.points import Points, both_ends, chunks, pick
 from gapsweep.core.proofs.branch_and_bound import ROUNDING, largest_mean
 from gapsweep.core.proofs.crossing import upper_limit
 from gapsweep.core.proofs.upper_bounds import by_expansion
@@ -56,6 +57,8 @@ class Distances:
     upper: Tensor
     neurons: Tensor
     """(B, 2, d+1): those of largest and smallest mean. A Kolmogorov distance needs none, and gives none."""
+    critic: Network
+    """The best discriminator: one neuron, with weight ±V and no bias."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,7 @@ class NeuronSearch(ABC):
         """sup_D (P D − P' D), for each row P' of `second`."""
         s, V = self.s, self.V
         p, q = self.compress(first.points).expand(len(second.points)), self.compress(second.points)
-        values, uppers, neurons = [], [], []
+        values, uppers, neurons, means = [], [], [], []
         for rows in chunks(len(q), (p.size + q.size) * p.dim // 16 + 1, q.x.device):
             difference = self.compress(p[rows] - q[rows])
             found = self.extremes(difference, None if hints is None else hints[rows], thorough)
@@ -132,8 +135,12 @@ class NeuronSearch(ABC):
             values.append(V * value)
             uppers.append(V * upper_limit(upper + rounding, value, "a distance"))
             neurons.append(found.neurons)
+            means.append(found.means)
         slack = first.slack + second.slack + ROUNDING
-        return Distances(torch.cat(values), torch.cat(uppers) + slack, torch.cat(neurons))
+        ends, signed = torch.cat(neurons), torch.cat(means)
+        best = signed.abs().argmax(1, keepdim=True)
+        critic = Network.of_one(pick(ends, best), V * signed.gather(1, best).sign())
+        return Distances(torch.cat(values), torch.cat(uppers) + slack, ends, critic)
 
     @property
     def steepness(self) -> float:

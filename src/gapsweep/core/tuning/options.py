@@ -268,6 +268,8 @@ class Tuning:
     """The most fits in a batch on a CPU."""
     most_points: float = math.inf
     """The most of a sample's points that a batch keeps."""
+    compressed_from: tuple[int, int] | None = None
+    """The n and m from which a sample's working sets have one shape, so that a batch can span sizes."""
     rough_points: int = 0
     """The points of each law on which the population's minima are first sought, or 0 for all."""
     training_noise: int = 4096
@@ -284,5 +286,5 @@ class Tuning:
     """For each sample's Rademacher complexity."""
     cost: Cost
 
-    def schedule(self, size: int) -> Schedule:
+    def schedule(self, size: float) -> Schedule:
         return self.schedules[(size > 128) + (size > 512)]

@@ -82,7 +82,13 @@ def smooth_line(game: Game) -> Regime:
     cost = Cost(fit=0.009, point=2e-8, population_saving=1, measurement=0.003, measured_point=2e-6)
     critics = WorkingSet(fixed=20, fresh=6, scanned=64, polish=4, nodes=nodes)
     return with_networks(
-        on_line(schedules=usual, working_set=critics, cost=cost, most_points=smooth_cells(game)),
+        on_line(
+            schedules=usual,
+            working_set=critics,
+            cost=cost,
+            most_points=smooth_cells(game),
+            compressed_from=(256, max(64, 2 * nodes, 2 * network_nodes)),
+        ),
         WorkingSet(fixed=23, fresh=8, scanned=32, polish=4, nodes=network_nodes),
         WorkingSet(fixed=40, fresh=12, scanned=64, polish=12, nodes=network_nodes),
         replace(cost, fit=0.35, population_saving=3),
@@ -109,7 +115,11 @@ def kinked_line(game: Game) -> Regime:
     allowance, later = (2, 1) if STEP in (game.s1, game.s2) else (8, 3 if game.steepness > 1 else 0)
     return with_networks(
         on_line(
-            schedules=schedules, working_set=critics, allowance=2, cost=replace(cost, later_passes=later)
+            schedules=schedules,
+            working_set=critics,
+            allowance=2,
+            cost=replace(cost, later_passes=later),
+            compressed_from=None if STEP in (game.s1, game.s2) else (512, 512),
         ),
         WorkingSet(fixed=31, fresh=16, scanned=128, polish=5, nodes=128),
         WorkingSet(fixed=64, fresh=16, scanned=256, polish=12, nodes=128),
@@ -238,6 +248,7 @@ def for_noise(game: Game, tuning: Tuning) -> Tuning:
         and replace(screening, nodes=128 * screening.nodes // tuning.working_set.nodes),
         training_noise=2**14 if game.k == 2 else min(tuning.training_noise, tuning.rough_points or 2**14),
         most_points=math.inf,
+        compressed_from=None,
         sign_vectors=16,
         cost=replace(tuning.cost, fit=max(0.3, tuning.cost.fit), measurement=0.2, measured_point=5e-4),
     )

@@ -108,7 +108,7 @@ def fit_samples(solver: MinimaxSolver, batch: Batch) -> Rows:
         found,
         rescore(Problem.on_population(setting, problem.lam), found, population["value"]),
         problem.lam,
-        data_mean=problem.data.points.centre().mean(1),
+        data_mean=torch.cat([part.data.points.centre().mean(1) for _, part in problem.parts]),
         baseline=population["search_values"],
         work=torch.full_like(problem.lam, spent + work),
         budget=torch.full_like(problem.lam, budget),
@@ -151,6 +151,8 @@ def generator_rows(generator: Network, own: Score, on_population: Score, lam: Te
         "mean": own.reward,
         "hidden": generator.hidden,
         "output": generator.output,
+        "critic_hidden": own.critic_hidden,
+        "critic_output": own.critic_output,
         "population_distance": on_population.distance,
         # With room for the reward's error, so that subtracting λ · reward bounds the objective too.
         "population_distance_upper": on_population.distance_upper + lam * on_population.reward_slack,

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gapsweep.core.aligned import whole_lanes
 from gapsweep.core.networks import Network, shrink_l1
-from gapsweep.core.points import chunks
+from gapsweep.core.points import Points, chunks, concatenated
 from gapsweep.core.search.dictionary import discriminating
 from gapsweep.core.search.smoothing import smoothing
 from gapsweep.core.tuning.options import Round, WorkingSet
@@ -43,6 +43,23 @@ class Surrogate(ABC):
     def derivatives(self, work: Any) -> Slopes: ...
 
 
+def working_points(problem: Problem, nodes: int) -> tuple[Points, ...]:
+    """The data and the noise for ranking, the noise for the steps, and the data and the noise for starts."""
+    strategy, data = problem.strategy, problem.data.points
+    noise = (
+        problem.noise.points
+        if problem.noise
+        else strategy.noise.even(problem.lam.device, strategy.tuning.training_noise)
+    )
+    sets = (
+        strategy.data.working(data),
+        *strategy.noise.working(noise, nodes),
+        strategy.data.for_starts(data),
+        strategy.noise.for_starts(noise),
+    )
+    return tuple(whole_lanes(points).expand(len(problem)) for points in sets)
+
+
 class ReducedProblem(ABC):
     """A problem cut down to the working sets on which generators are trained and ranked."""
 
@@ -52,18 +69,8 @@ class ReducedProblem(ABC):
         self.problem, self.game, self.lam, self.sizes = problem, problem.game, problem.lam, sizes
         strategy, game, device = problem.strategy, problem.game, problem.lam.device
         self.search, self.tuning = strategy.search, strategy.tuning
-        data = problem.data.points
-        noise = (
-            problem.noise.points if problem.noise else strategy.noise.even(device, self.tuning.training_noise)
-        )
-        sets = (
-            strategy.data.working(data),
-            *strategy.noise.working(noise, sizes.nodes),
-            strategy.data.for_starts(data),
-            strategy.noise.for_starts(noise),
-        )
-        self.data, self.noise, self.coarse, self.start_data, self.start_noise = (
-            whole_lanes(points).expand(len(problem)) for points in sets
+        self.data, self.noise, self.coarse, self.start_data, self.start_noise = concatenated(
+            [working_points(part, sizes.nodes) for _, part in problem.parts]
         )
         self.dictionary = discriminating(game.s1, game.V, game.d, sizes.scanned, device)
         self.streams: list[np.random.Generator] = []

@@ -49,11 +49,11 @@ def solve(
                 more = computation.wants_more(setting, np.array(members), rows, batch.population_rows)
                 more &= is_finite(rows)
                 on_batch(members, rows, ~more)
-                for index, task in enumerate(members):
-                    earlier.pop(task, None)
-                    if more[index]:
-                        earlier[task] = {name: values[index] for name, values in rows.items()}
-                        tasks.append(task)
+                for task in members if stage else ():
+                    del earlier[task]
+                for index in np.flatnonzero(more):
+                    earlier[members[index]] = {name: values[index] for name, values in rows.items()}
+                    tasks.append(members[index])
 
 
 def lacks_memory(error: Exception) -> bool:

@@ -17,6 +17,8 @@ from gapsweep.study.study import Study
 START_SECONDS = {"population": 5, "train": 5, "measure": 3}
 """What each rule's job spends on imports."""
 SHORTEST_JOB, LONGEST_JOB = 20, 30 * 60
+SHORTEST_ON_A_SPARE_CORE = 4
+"""Below `SHORTEST_JOB` imports weigh heavily, which costs nothing on a core that would otherwise idle."""
 TRAINING_JOB, MOST_TRAINING_ROUNDS = 45, 4
 """A worker's training is cut into a few jobs, as it is not known which fits will need more passes."""
 LAST_JOB, MOST_LAST_ROUNDS = 30, 6
@@ -88,7 +90,8 @@ def job_count(study: Study, rule: str, seconds: float, workers: int, site: Site)
             "measure": min(MOST_LAST_ROUNDS, share // LAST_JOB),
         }
         rounds = int(max(evening.get(rule, 1), math.ceil(share / LONGEST_JOB)))
-        count = min(rounds * workers, math.ceil(seconds / SHORTEST_JOB))
+        spare = 0 if site.queued else min(workers, math.ceil(seconds / SHORTEST_ON_A_SPARE_CORE))
+        count = max(spare, min(rounds * workers, math.ceil(seconds / SHORTEST_JOB)))
         count -= count % workers if count > workers else 0
     if site.most_minutes:
         count = max(

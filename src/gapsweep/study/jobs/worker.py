@@ -130,13 +130,10 @@ class Worker:
 
     def watch(self, tasks: list[Task], passes: int) -> Watch:
         """A checkpoint is named for its work, so that any later run that has the same batch finds it."""
-        series, (_, n, m, _), key = (
-            self.piece.series,
-            tasks[0],
-            digest(repr((tasks, passes, self.study.config.effort))),
-        )
+        series, key = self.piece.series, digest(repr((tasks, passes, self.study.config.effort)))
         self.checkpoints = series.folder(self.study) / "checkpoints" / key
-        sizes = [f"{name}{size}" for name, size in (("n", n), ("m", m)) if size]
+        ends = {axis: dict.fromkeys(getattr(tasks[end], axis) for end in (0, -1)) for axis in "nm"}
+        sizes = [axis + "..".join(map(str, sizes)) for axis, sizes in ends.items() if any(sizes)]
         later = [f"pass{passes + 1}"] * (passes > 0)
         logs = self.run.folder / "training" / series.slug / "-".join([series.kind, *sizes, *later, key[:6]])
         return Watch(logs, self.checkpoints, lambda share: self.show_progress(share * len(tasks)))

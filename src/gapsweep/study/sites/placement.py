@@ -16,7 +16,7 @@ CONTEXT_SECONDS, CONTEXT_MB = 10, 1500
 
 
 def card_seconds(tasks: np.ndarray, seconds: np.ndarray) -> float:
-    """For one setting's tasks (B, 4), which take `seconds` each on a core. Each n and m is batched apart."""
+    """For one setting's tasks (B, 4), which take `seconds` each on a core, if no batch spanned sizes."""
     _, first, counts = np.unique(tasks[:, 1:3], axis=0, return_index=True, return_counts=True)
     launches = np.ceil(counts / LARGEST_BATCH) * (LAUNCH_SECONDS + LAUNCH_FITS * seconds[first])
     return float(launches.sum() + seconds.sum() / CARD_SPEED)

@@ -15,6 +15,8 @@ class Site:
     """How many of them can have a GPU."""
     most_minutes: int | None = None
     most_memory_mb: int | None = None
+    queued: bool = False
+    """Whether each job waits in a scheduler's queue."""
 
 
 def local_gpus() -> int:

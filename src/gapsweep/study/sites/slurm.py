@@ -83,6 +83,7 @@ class Cluster:
             workers * gpus,
             min(filter(None, limits), default=None),
             int(memory) if memory.isdigit() else None,
+            queued=True,
         )
 
     def check(self, gpu: bool, minutes: int, memory_mb: int) -> None:
