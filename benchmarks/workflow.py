@@ -68,10 +68,10 @@ def import_lightning() -> float:
 def replay(run: Run, batches: list[Batch], limit: float, seed: int) -> float:
     """Solve random batches again with no workflow. Gives their recorded seconds per second of the clock."""
     import_lightning()
-    run.study.plugins.load(run.study.config.grid)
+    run.study.load_plugins()
     worker, done, start = Worker(run, "replay", "cpu", Attempts()), 0.0, time.monotonic()
     for series, tasks, recorded, _ in random.Random(seed).sample(batches, len(batches)):
-        setting, populations = series.setting(run.study, worker.law), worker.read_populations(series)
+        setting, populations = series.setting(run.study, run.study.law), worker.read_populations(series)
         unwatched(series.kind, replace(setting, precision=math.inf), populations, tasks)
         done += recorded
         if time.monotonic() - start > limit:

@@ -1,4 +1,4 @@
-"""Measure the generalization gaps of a regularized two-layer infoGAN."""
+"""Measure the generalization gaps of a regularized infoGAN."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,15 +7,21 @@ if TYPE_CHECKING:
     from gapsweep.api import distance, fit, rademacher
     from gapsweep.core.activations import Activation
     from gapsweep.core.objectives import Curve, Objective
+    from gapsweep.loaded.sweep import load
     from gapsweep.study.dataset.samples import samples
 
-__all__ = ["Activation", "Curve", "Objective", "distance", "fit", "rademacher", "samples"]
+__all__ = ["Activation", "Curve", "Objective", "distance", "fit", "load", "rademacher", "samples"]
 HOMES = {
     "Activation": "core.activations",
     "Curve": "core.objectives",
     "Objective": "core.objectives",
+    "load": "loaded.sweep",
     "samples": "study.dataset.samples",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

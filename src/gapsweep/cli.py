@@ -110,12 +110,23 @@ def status(config: Path) -> None:
     print(*status_lines(load_study([config])[0]), sep="\n")
 
 
-def report(config: Path, select: list[str], output: Path | None) -> None:
-    from gapsweep.study.on_demand import report_on
+def merge(config: Path, theirs: Path) -> None:
+    from gapsweep.study.merge import merge_into
+    from gapsweep.study.study import load_study
+
+    for line in merge_into(load_study([config])[0], theirs):
+        print(line, flush=True)
+
+
+def report(config: Path, others: list[Path], select: list[str], output: Path | None) -> None:
+    from gapsweep.study.on_demand import compare, report_on
 
     if malformed := [item for item in select if "=" not in item]:
         raise InputError(f"--select {malformed[0]}: write AXIS=VALUE, as in --select activation=ramp V=2")
-    print(report_on(config, dict(item.split("=", 1) for item in select), output))
+    if others and select:
+        raise InputError("--select draws one cell of one study; name a single sweep.nc")
+    selection = dict(item.split("=", 1) for item in select)
+    print(compare([config, *others], output) if others else report_on(config, selection, output))
 
 
 def parser() -> argparse.ArgumentParser:
@@ -147,10 +158,15 @@ def parser() -> argparse.ArgumentParser:
     sub.epilog = "Flags after the config go to Snakemake, such as --cores 4, --profile slurm or --dry-run."
     command(status, "status", "show what is finished, and what failed")
     sub = command(report, "report", "draw the report of what is finished", f"a sweep.nc, or {CONFIG_HELP}")
+    sub.add_argument("others", nargs="*", type=Path, help="further sweep.nc files, to compare with the first")
     sub.add_argument(
         "--select", nargs="+", action="extend", default=[], metavar="AXIS=VALUE", help="draw one cell instead"
     )
-    sub.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: reports/NAME")
+    sub.add_argument(
+        "-o", "--output", type=Path, metavar="FOLDER", help="default: reports/NAME, or reports/comparison"
+    )
+    sub = command(merge, "merge", "add another run's stored results to a study")
+    sub.add_argument("theirs", type=Path, help="the other run's results/NAME folder")
     return top
 
 

@@ -9,11 +9,27 @@ import numpy as np
 RESOLUTION = 10
 ROUNDING = 1e-12
 """No error is taken to be smaller, so that rounding noise is never resolved."""
+PLACEBO_RESOLUTION = 5
+SINGLE_ROUNDING = 1e-6
+"""Deep networks work in single precision."""
+PLACEBOS = {name: f"{name}_placebo" for name in ("held_out_gap", "fitted_gap")} | dict.fromkeys(
+    ("gap_nm", "gap_n"), "gap_placebo"
+)
 
 
 def is_resolved(size: Any, error: Any) -> Any:
     """Whether a quantity stands clear of the solver's error in it. For arrays of any kind."""
     return size > RESOLUTION * np.maximum(error, ROUNDING)
+
+
+def placebo_error(placebo: Any) -> Any:
+    """The error that `is_resolved` should weigh, given a placebo's replicates along the last axis.
+
+    A quantity is then resolved at `PLACEBO_RESOLUTION` times their rms. One replicate shows no spread.
+    """
+    count = np.isfinite(placebo).sum(-1)
+    rms = np.sqrt(np.nansum(placebo**2, -1) / np.maximum(count, 1))
+    return np.where(count > 1, np.maximum(rms, SINGLE_ROUNDING) * PLACEBO_RESOLUTION / RESOLUTION, np.nan)
 
 
 @dataclass(frozen=True)

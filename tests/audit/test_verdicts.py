@@ -9,8 +9,9 @@ from gapsweep.audit.formulas.brackets import exact
 from gapsweep.audit.formulas.measured import Measured
 from gapsweep.audit.formulas.scope import Scope
 from gapsweep.audit.formulas.symbols import SYMBOLS
-from gapsweep.audit.inventory import CLAIMS, with_user_bounds
+from gapsweep.audit.inventory import CLAIMS
 from gapsweep.audit.options import Constants, UserBound
+from gapsweep.audit.rulebooks import TWO_LAYER
 from gapsweep.audit.verdicts import Verdict, judge, weigh_replicates
 from tests.audit.synthetic import audited, collapsed_study
 
@@ -18,7 +19,7 @@ ONE_CELL = collapsed_study(n=[100], m=[100], lam=[1.0])
 
 
 def judged(ds: xr.Dataset, claim: str | UserBound, delta: float = 0.05, **constants) -> dict:
-    entry = CLAIMS[claim] if isinstance(claim, str) else with_user_bounds({"mine": claim})["mine"]
+    entry = CLAIMS[claim] if isinstance(claim, str) else TWO_LAYER.claims_with({"mine": claim})["mine"]
     result = judge(entry, Scope(SYMBOLS, Measured(ds), delta, Constants(**constants)))
     figures = {name: values.flat[0] for name, values in result.figures.items()}
     return figures | {"verdict": list(Verdict)[result.verdict.flat[0]]}

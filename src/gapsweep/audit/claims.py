@@ -9,7 +9,7 @@ from gapsweep.audit.formulas.expressions import names_in, parse
 from gapsweep.audit.formulas.typeset import join_terms, typeset
 from gapsweep.audit.hypotheses import LINEAR, LINEAR_ONLY, Hypothesis
 from gapsweep.audit.options import Side, UserBound
-from gapsweep.audit.targets import TARGETS
+from gapsweep.audit.targets import KNOWN_TARGETS
 
 TERMS = {
     "data": r"\text{discriminator}",
@@ -54,7 +54,7 @@ class Claim:
 
     @property
     def latex(self) -> str:
-        left = TARGETS[self.target].latex
+        left = KNOWN_TARGETS[self.target].latex
         relation = {"upper": rf"{left} \le", "lower": rf"{left} \ge", "both": rf"\left|{left}\right| \le"}
         return f"{relation[self.side]} {join_terms([typeset(parse(term)) for term in self.terms.values()])}"
 
@@ -66,13 +66,13 @@ class Claim:
 
 
 def user_claim(name: str, bound: UserBound) -> Claim:
-    if bound.target not in TARGETS:
+    if bound.target not in KNOWN_TARGETS:
         raise ValueError(
-            f"the bound {name!r} has the target {bound.target!r}: use one of {', '.join(TARGETS)}"
+            f"the bound {name!r} has the target {bound.target!r}: use one of {', '.join(KNOWN_TARGETS)}"
         )
     check_formula(bound.formula)
     risk = "delta" if bound.level is None else f"1 - {bound.level}"
-    if TARGETS[bound.target].averaged:
+    if KNOWN_TARGETS[bound.target].averaged:
         risk = "0"
     hypotheses = (LINEAR,) if LINEAR_ONLY & {bound.target, *names_in(parse(bound.formula))} else ()
     return Claim(name, Source.USER, bound.target, {"formula": bound.formula}, hypotheses, risk, bound.side)

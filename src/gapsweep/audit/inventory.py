@@ -1,9 +1,8 @@
 """Every built-in claim. A new one is one more entry here; docs/theory.md explains them."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from gapsweep.audit.claims import Claim, Source, user_claim
+from gapsweep.audit.claims import Claim, Source
 from gapsweep.audit.formulas.closed_forms import CLOSED_FORMS
 from gapsweep.audit.hypotheses import (
     COUNTABLE,
@@ -22,7 +21,6 @@ from gapsweep.audit.hypotheses import (
     UNIT_2,
     Hypothesis,
 )
-from gapsweep.audit.options import UserBound
 
 MASSART = "4 * V**2 * sqrt(2 * log_card_d) / n"
 ENTROPY = "C1 * V**3 * log(2 * n + 2) / sqrt(n)"
@@ -237,10 +235,3 @@ OURS = {
 }
 
 CLAIMS = PAPER | REPAIRS | OURS
-
-
-def with_user_bounds(bounds: Mapping[str, UserBound]) -> dict[str, Claim]:
-    """The built-in claims and the user's. Raises a ValueError for a bound that cannot be audited."""
-    for name in bounds.keys() & CLAIMS.keys():
-        raise ValueError(f"the name {name!r} belongs to a built-in claim: choose another, such as my_{name}")
-    return CLAIMS | {name: user_claim(name, bound) for name, bound in bounds.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from gapsweep.audit.exponents import fit_exponents
 from gapsweep.audit.formulas.closed_forms import COMPLEXITIES
 from gapsweep.audit.formulas.measured import Measured, mean, median
-from gapsweep.definitions import is_resolved
+from gapsweep.definitions import PLACEBOS, is_resolved, placebo_error
 
 BEND = 0.1
 """A curve within about this share of a power law counts as one, however many replicates there are."""
@@ -19,6 +19,7 @@ class Quantity:
     power: int
     """2 fits the root mean square over replicates, and 1 the mean."""
     error: str | None = None
+    placebo: str | None = None
 
 
 QUANTITIES = {
@@ -32,15 +33,21 @@ QUANTITIES = {
 }
 
 
-def resolved(grid: Measured, name: str) -> np.ndarray:
-    quantity = QUANTITIES[name]
+DEEP_QUANTITIES = {name: Quantity(name, 2, placebo=placebo) for name, placebo in PLACEBOS.items()} | {
+    name: QUANTITIES[name] for name in ("deviation_x", "rademacher_d", "rademacher_g", "rademacher_dg")
+}
+
+
+def resolved(grid: Measured, quantity: Quantity) -> np.ndarray:
     error = median(grid[quantity.error]) if quantity.error else 0
+    if quantity.placebo:
+        error = placebo_error(grid[quantity.placebo])[..., None]
     return is_resolved(np.sqrt(mean(grid[quantity.variable] ** 2)), error)
 
 
-def rates(grid: Measured, name: str, axis: str) -> dict[str, np.ndarray]:
+def rates(grid: Measured, quantity: Quantity, axis: str) -> dict[str, np.ndarray]:
     """The exponent along `axis`, its interval and the cells used, by the suffix of the stored variable."""
-    quantity, position = QUANTITIES[name], grid.dims.index(axis)
+    position = grid.dims.index(axis)
     if axis not in grid.dataset[quantity.variable].dims:
         nothing, none = np.asarray(np.nan), np.asarray(0)
         return {
@@ -52,7 +59,7 @@ def rates(grid: Measured, name: str, axis: str) -> dict[str, np.ndarray]:
             "_bent": none > 0,
         }
 
-    values, keep = grid[quantity.variable], resolved(grid, name)
+    values, keep = grid[quantity.variable], resolved(grid, quantity)
     series = np.moveaxis(np.where(keep, np.abs(values) ** quantity.power, np.nan), position, -2)
     fit = fit_exponents(grid[axis].ravel(), series.reshape(-1, *series.shape[-2:]), BEND * quantity.power)
     unresolved = (~keep & ~np.isnan(mean(values))).sum(position, keepdims=True)

@@ -10,14 +10,14 @@ import xarray as xr
 from gapsweep.audit.claims import TERMS, Claim
 from gapsweep.audit.formulas.expressions import names_in, parse
 from gapsweep.audit.formulas.measured import Measured
-from gapsweep.audit.formulas.scope import Scope
-from gapsweep.audit.formulas.symbols import SYMBOLS
+from gapsweep.audit.formulas.scope import Scope, Symbol
 from gapsweep.audit.formulas.typeset import typeset
-from gapsweep.audit.inventory import with_user_bounds
 from gapsweep.audit.options import Constants, UserBound
 from gapsweep.audit.predictions import predict
 from gapsweep.audit.rates import QUANTITIES, rates, resolved
+from gapsweep.audit.rulebooks import TWO_LAYER, Rulebook, rulebook_for
 from gapsweep.audit.verdicts import Verdict, judge
+from gapsweep.definitions import PLACEBO_RESOLUTION
 
 FIGURES = {
     "bound": "right side of the claim",
@@ -44,15 +44,16 @@ def audit(
     measured: xr.Dataset, delta: float, constants: Constants, bounds: Mapping[str, UserBound]
 ) -> xr.Dataset:
     """The dataset with every claim judged in every cell. Missing measurements may be NaN."""
-    claims = with_user_bounds(bounds)
-    scope = Scope(SYMBOLS, Measured(measured), delta, constants)
-    variables = claim_variables(claims, scope) | cell_variables(scope) | rate_variables(scope.grid)
-    dataset = measured.assign_coords(coordinates(claims, scope)).assign(variables)
+    book = rulebook_for(measured.attrs.get("networks", "two_layer"))
+    claims, scope = book.claims_with(bounds), Scope(book.symbols, Measured(measured), delta, constants)
+    variables = claim_variables(claims, scope, book) | rate_variables(scope.grid, book)
+    variables |= cell_variables(scope) if book is TWO_LAYER else held_out_variables(scope.grid, book)
+    dataset = measured.assign_coords(coordinates(claims, scope, book)).assign(variables)
     axes = {dim: measured[dim].values.tolist() for dim in scope.grid.dims}
     return dataset.assign_attrs(
         delta=delta,
         constants=json.dumps(asdict(constants)),
-        notation=json.dumps(notation(claims)),
+        notation=json.dumps(notation(claims, book.symbols)),
         audited_axes=json.dumps(axes),
     )
 
@@ -61,7 +62,7 @@ def variable(dims: tuple[str, ...], values: np.ndarray, long_name: str) -> xr.Va
     return xr.Variable(dims, values, {"long_name": long_name})
 
 
-def claim_variables(claims: Mapping[str, Claim], scope: Scope) -> dict[str, xr.Variable]:
+def claim_variables(claims: Mapping[str, Claim], scope: Scope, book: Rulebook) -> dict[str, xr.Variable]:
     grid = scope.grid
     shape, dims = (len(claims), *grid.cell_shape), ("claim", *grid.cell_dims)
     figures = {name: np.full(shape, np.nan) for name in FIGURES}
@@ -69,7 +70,7 @@ def claim_variables(claims: Mapping[str, Claim], scope: Scope) -> dict[str, xr.V
     verdicts = np.empty(shape, object)
     words = np.array([verdict.value for verdict in Verdict], object)
     for row, claim in enumerate(claims.values()):
-        judgement = judge(claim, scope)
+        judgement = judge(claim, scope, book.targets)
         verdicts[row] = words[grid.spread(judgement.verdict, grid.cell_dims)]
         for name, values in judgement.figures.items():
             figures[name][row] = grid.spread(values, grid.cell_dims)
@@ -90,8 +91,8 @@ def cell_variables(scope: Scope) -> dict[str, xr.Variable]:
     law, rms = predict(scope)
     rule = "whether the median solver error is under a tenth of the rms of gap"
     described = {
-        "resolved": (grid.cell_dims, resolved(grid, "gap_nm"), f"{rule} (10)"),
-        "resolved_n": (over_n, resolved(grid, "gap_n"), f"{rule} (11)"),
+        "resolved": (grid.cell_dims, resolved(grid, QUANTITIES["gap_nm"]), f"{rule} (10)"),
+        "resolved_n": (over_n, resolved(grid, QUANTITIES["gap_n"]), f"{rule} (11)"),
         "prediction_law": (
             grid.population_dims,
             law.astype(object),
@@ -113,11 +114,17 @@ def cell_variables(scope: Scope) -> dict[str, xr.Variable]:
     }
 
 
-def rate_variables(grid: Measured) -> dict[str, xr.Variable]:
+def held_out_variables(grid: Measured, book: Rulebook) -> dict[str, xr.Variable]:
+    clear = grid.spread(resolved(grid, book.quantities["held_out_gap"]), grid.cell_dims).copy()
+    rule = f"whether the rms of held_out_gap is over {PLACEBO_RESOLUTION} times its placebo's"
+    return {"resolved": variable(grid.cell_dims, clear, rule)}
+
+
+def rate_variables(grid: Measured, book: Rulebook) -> dict[str, xr.Variable]:
     variables = {}
     for axis in ("n", "m"):
         dims = tuple(dim for dim in grid.cell_dims if dim != axis)
-        fits = [rates(grid, name, axis) for name in QUANTITIES]
+        fits = [rates(grid, quantity, axis) for quantity in book.quantities.values()]
         for part, long_name in RATE_PARTS.items():
             values = np.stack([grid.spread(fit[part], dims) for fit in fits])
             variables[f"rate_{axis}{part}"] = variable(
@@ -126,7 +133,7 @@ def rate_variables(grid: Measured) -> dict[str, xr.Variable]:
     return variables
 
 
-def coordinates(claims: Mapping[str, Claim], scope: Scope) -> dict[str, xr.Variable]:
+def coordinates(claims: Mapping[str, Claim], scope: Scope, book: Rulebook) -> dict[str, xr.Variable]:
     def text(dim: str, entries: list[str], long_name: str) -> xr.Variable:
         return variable((dim,), np.array(entries, object), long_name)
 
@@ -147,17 +154,17 @@ def coordinates(claims: Mapping[str, Claim], scope: Scope) -> dict[str, xr.Varia
         "claim_constant": text("claim", [claim.constant for claim in listed], "the claim's free constant"),
         "term": text("term", list(TERMS), "role of a term in a bound"),
         "term_latex": text("term", list(TERMS.values()), "label of the term, in LaTeX"),
-        "quantity": text("quantity", list(QUANTITIES), "the variable whose rate is fitted"),
+        "quantity": text("quantity", list(book.quantities), "the variable whose rate is fitted"),
     }
 
 
-def notation(claims: Mapping[str, Claim]) -> list[dict[str, str]]:
+def notation(claims: Mapping[str, Claim], symbols: Mapping[str, Symbol]) -> list[dict[str, str]]:
     """The symbols in the claims, and those in their definitions, for a report's legend."""
     pending = [name for claim in claims.values() for name in names_in(parse(claim.formula))]
     entries = {}
     while pending:
         name = pending.pop()
-        symbol, definition = SYMBOLS[name], ""
+        symbol, definition = symbols[name], ""
         if isinstance(symbol.definition, str):
             definition = typeset(parse(symbol.definition))
             pending += names_in(parse(symbol.definition))
@@ -167,4 +174,4 @@ def notation(claims: Mapping[str, Claim]) -> list[dict[str, str]]:
             "definition": definition,
             "meaning": symbol.meaning,
         }
-    return [entries[name] for name in SYMBOLS if name in entries]
+    return [entries[name] for name in symbols if name in entries]

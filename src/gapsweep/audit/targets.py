@@ -1,12 +1,13 @@
 """The quantities that a claim can bound."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from gapsweep.audit.formulas import evidence
 from gapsweep.audit.formulas.brackets import Bracket
 from gapsweep.audit.formulas.closed_forms import COMPLEXITIES
+from gapsweep.audit.formulas.deep_symbols import estimate, held_out_gap
 from gapsweep.audit.formulas.scope import Scope
 from gapsweep.audit.formulas.symbols import SYMBOLS
 
@@ -56,3 +57,22 @@ TARGETS: dict[str, Target] = {
         for name in COMPLEXITIES
     },
 }
+UNBOUNDED = "1e300"
+DEEP_TARGETS: dict[str, Target] = {
+    "held_out_gap": within(r"\mathrm{gap}_{\mathrm{held}}", held_out_gap, UNBOUNDED),
+    **{
+        name: replace(
+            TARGETS[name], measure=partial(estimate, name=name), least=f"-{UNBOUNDED}", greatest=UNBOUNDED
+        )
+        for name in (
+            "gap_nm",
+            "gap_n",
+            "fitted_gap",
+            "deviation_x",
+            "rademacher_d",
+            "rademacher_g",
+            "rademacher_dg",
+        )
+    },
+}
+KNOWN_TARGETS = TARGETS | {"held_out_gap": DEEP_TARGETS["held_out_gap"]}

@@ -1,6 +1,6 @@
 """Judge one claim in every cell. An accusation uses each limit that favours the claim; `holds`, the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
@@ -14,7 +14,7 @@ from gapsweep.audit.formulas.brackets import Bracket
 from gapsweep.audit.formulas.evidence import SIGNIFICANCE
 from gapsweep.audit.formulas.expressions import parse
 from gapsweep.audit.formulas.scope import Scope
-from gapsweep.audit.targets import TARGETS
+from gapsweep.audit.targets import TARGETS, Target
 
 ROUNDING = 1e-9
 """An excess this small is not an accusation."""
@@ -53,8 +53,8 @@ class Outcome:
     counts: dict[str, np.ndarray]
 
 
-def judge(claim: Claim, scope: Scope) -> Judgement:
-    target, tree = TARGETS[claim.target], parse(claim.formula)
+def judge(claim: Claim, scope: Scope, targets: Mapping[str, Target] = TARGETS) -> Judgement:
+    target, tree = targets[claim.target], parse(claim.formula)
     bound, measured = scope.bracket(claim.formula), target.measure(scope)
     risk = float(scope.value(claim.risk))
     measured = brackets.absolute(measured) if claim.side == "both" else measured

@@ -38,6 +38,8 @@ class Watch:
     checkpoints: Path
     on_round: Callable[[float], None] = lambda share: None
     """Called with the share of a search that is done."""
+    weights: Path | None = None
+    """The folder for networks that are too large for a row."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,18 @@ class Computation(ABC):
 
     def stage(self, row: Mapping[str, np.ndarray], population: Mapping[str, np.ndarray]) -> float:
         """Only results that agree in this share their next pass."""
+        return 0
+
+    def block(self, setting: Setting) -> int:
+        """So many consecutive replicates stay in one job, so that a later run finds their checkpoint."""
+        return 1
+
+    def launch_seconds(self, setting: Setting, tasks: np.ndarray) -> float | None:
+        """What a GPU spends on these tasks (B, 4) however fast it is, if the usual model does not suit."""
+        return None
+
+    def memory_mb(self, setting: Setting, gpu: bool) -> int:
+        """What a batch holds besides its samples, where that is large."""
         return 0
 
     def group(self, setting: Setting, task: Task) -> tuple:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 DATA_STREAM, NOISE_STREAM, DATA_SIGN_STREAM, NOISE_SIGN_STREAM = range(4)
+HELD_OUT_STREAM, PLACEBO_STREAM, TRAINING_STREAM, CRITIC_STREAM, QUALITY_STREAM = range(4, 9)
 RESOLUTION = 2.0**-40
 RING_MODES, RING_RADIUS, RING_SD = 8, 0.35, 0.02
 
@@ -164,7 +165,10 @@ def draw_data(law: Law, seed: int, n: int, replicate: int) -> np.ndarray:
 
 
 def draw_noise(k: int, seed: int, m: int, replicate: int, categories: int = 0) -> np.ndarray:
+    return random_inputs(k, m, categories, stream(seed, NOISE_STREAM, m, replicate))
+
+
+def random_inputs(k: int, m: int, categories: int, rng: np.random.Generator) -> np.ndarray:
     """(m, k): uniform columns, then a one-hot code in the last `categories` of them."""
-    rng = stream(seed, NOISE_STREAM, m, replicate)
     z = rng.random((m, k - categories))
     return np.hstack([z, np.eye(categories)[rng.integers(categories, size=m)]]) if categories else z

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gapsweep.core.deep import Networks
 from gapsweep.definitions import Codes
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ class Setting:
     objective: str = "linear"
     codes: Codes = NO_CODES
     alternation: Alternation = Alternation()
+    networks: Networks | None = None
+    """None for the paper's two layers."""
 
 
 class Task(NamedTuple):

@@ -1,28 +1,28 @@
 """Write a study's report: the page, and its figures and tables as files beside it."""
 
 import multiprocessing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
 from gapsweep.files import write_together
-from gapsweep.report import contents, method, render, wording
+from gapsweep.report import contents, editions, method, render, wording
 from gapsweep.report.analysis.claims import SOURCES, read_claims
-from gapsweep.report.analysis.coverage import earlier_audit, estimates, missing
 from gapsweep.report.analysis.results import Results, slug, with_setting
 from gapsweep.report.analysis.selection import chosen_cell
+from gapsweep.report.comparison import contents as comparison
+from gapsweep.report.comparison.populations import Populations
 from gapsweep.report.drawing.canvas import Chart, settle, themed
 from gapsweep.report.drawing.export import as_image_url, as_pdf
 from gapsweep.report.figures.cell import cell_chart
-from gapsweep.report.files import ALL_TABLES, CONFIG, VERDICTS, publish
-from gapsweep.report.findings import findings
-from gapsweep.report.findings.summary import summary
-from gapsweep.report.formats import as_reported
+from gapsweep.report.files import ALL_TABLES, CONFIG, MEMBERS, PAGE, VERDICTS, publish
+from gapsweep.report.formats import as_reported, is_deep
 from gapsweep.report.glossary import Links
 from gapsweep.report.markup import to_csv, to_rst
 from gapsweep.report.picture import Picture
@@ -39,60 +39,105 @@ def build_report(dataset: xr.Dataset, folder: Path, workers: int = 1) -> Path:
 
     `workers` processes draw the figures.
     """
-    study = Results(as_reported(dataset))
+    return publish(Path(folder), *study_files(dataset, workers))
+
+
+def build_reports(members: Mapping[str, xr.Dataset], folder: Path, config: str, workers: int = 1) -> Path:
+    """A comparison of named populations, with each one's report beneath it. A plain study's name is empty."""
+    if "" in members:
+        return build_report(members[""], folder, workers)
+    below: Files = {}
+    for name, dataset in members.items():
+        page, files = study_files(dataset, workers)
+        below |= {f"{MEMBERS}/{name}/{path}": content for path, content in (files | {PAGE: page}).items()}
+    joint = Populations(members)
+    page, files = assembled(
+        Links((), joint.deep),
+        comparison.figure_slots(joint),
+        comparison.result_tables(joint),
+        lambda pictures: comparison.prose(joint, pictures),
+        workers,
+        name=next(iter(members.values())).attrs["name"] if config else "Studies compared",
+        store_key=" ".join(dataset.attrs.get("store_key", "") for dataset in members.values()),
+        models=joint.models,
+        members=list(members),
+        config=config and method.config(config),
+    )
+    return publish(Path(folder), page, below | files)
+
+
+def study_files(dataset: xr.Dataset, workers: int) -> tuple[str, Files]:
+    edition, study = editions.read(dataset)
     claims = read_claims(study)
-    pictures, figure_files, left_out = draw_figures(list(contents.figure_slots(study, claims)), workers)
     groups = [
         (claim_table(source, members), members)
         for source in SOURCES
         if (members := [claim for claim in claims if claim.source == source])
     ]
+    others = {
+        "counterexamples": counterexample_table(study, claims),
+        "constants": constant_table(claims),
+        "notation": notation_table(study),
+    }
+    page, files = assembled(
+        Links(claims, edition is editions.DEEP),
+        edition.figure_slots(study, claims),
+        edition.result_tables(study, claims),
+        lambda pictures: edition.prose(study, claims, pictures),
+        workers,
+        [*(table for table, _ in groups), *filter(None, others.values())],
+        name=" / ".join(dataset.attrs[key] for key in ("name", "population") if key in dataset.attrs),
+        store_key=dataset.attrs.get("store_key", ""),
+        models=study.models,
+        linear=study.lead.linear,
+        headline=method.headline(study),
+        facts=method.facts(study),
+        config=method.config(dataset.attrs["config"]),
+        claims=claims,
+        claim_groups=groups,
+        **others,
+    )
+    return page, files | {VERDICTS: to_csv(every_verdict(study))}
+
+
+def assembled(
+    links: Links,
+    slots: Iterable[contents.Slot],
+    tables: contents.Tables,
+    prose: Callable[[list[Picture]], dict[str, Any]],
+    workers: int,
+    claim_tables: Sequence[Table] = (),
+    **context: Any,
+) -> tuple[str, Files]:
+    """A page, and the files beside it."""
+    pictures, files, left_out = draw_figures(list(slots), workers)
     results = [
         (section, model, replace(table, frame=with_setting(table.frame, model.selection if model else {})))
-        for section, model, table in contents.result_tables(study)
+        for section, model, table in tables
         if table
     ]
-    counterexamples, found = counterexample_table(study, claims), findings(study, claims)
-    notation = notation_table(study)
-    constants = constant_table(claims)
-    tables = [
-        *(table for table, _ in groups),
-        *(table for *_, table in results),
-        *filter(None, [counterexamples, constants, notation]),
-    ]
+    context |= prose(pictures)
+    filled = {part.section for part in (*pictures, *context["findings"])} | {
+        section for section, *_ in results
+    }
     page = render.page(
-        Links(claims),
-        introduction=method.introduction(study),
-        summary=summary(study, claims, found, pictures),
-        claims=claims,
-        counterexamples=counterexamples,
-        select_command=method.select_command(study),
-        name=dataset.attrs["name"],
-        store_key=dataset.attrs.get("store_key", ""),
-        headline=method.headline(study),
-        missing=missing(study),
-        earlier_audit=earlier_audit(study),
-        estimates=estimates(study),
-        findings=found,
-        claim_groups=groups,
-        constants=constants,
-        notation=notation,
-        study=study,
-        sections=contents.sections(
-            {p.section for p in pictures} | {section for section, *_ in results} | {f.section for f in found}
-        ),
+        links,
+        sections=contents.sections(filled),
         pictures=pictures,
         tables=results,
         left_out=left_out,
-        facts=method.facts(study),
-        config=method.config(study),
+        **context,
     )
-    others = {VERDICTS: to_csv(every_verdict(study)), CONFIG: method.config(study)}
-    return publish(Path(folder), page, figure_files | table_files(tables) | others)
+    files |= table_files([*claim_tables, *(table for *_, table in results)])
+    return page, files | ({CONFIG: context["config"]} if context["config"] else {})
 
 
 def draw_cell(dataset: xr.Dataset, selection: Mapping[str, str], folder: Path) -> Path:
     """Draw one cell into `folder`/cells and return its PDF. Raises ValueError for a bad selection."""
+    if is_deep(dataset):
+        raise ValueError(
+            "a study of deep networks has no figure of one cell; gapsweep.load gives its numbers"
+        )
     study = Results(as_reported(dataset))
     cell = chosen_cell(study, selection)
     with themed():

@@ -1,12 +1,14 @@
 """A report's files in its folder, where the user's own may lie too. Imports nothing heavy."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gapsweep.files import write_together
 
 PAGE = "index.html"
+MEMBERS = "populations"
+"""The folder of each population's own report, beneath a comparison."""
 FORMATS = {"figures": ("pdf", "csv", "rst"), "tables": ("tex", "csv")}
 ALL_TABLES, VERDICTS, CONFIG = "tables/all.tex", "tables/verdicts.csv", "study-config.yaml"
 
@@ -22,13 +24,16 @@ def report_files(folder: Path) -> list[Path]:
     names = {f"{kind}/{stem}.{suffix}" for kind, stem in links for suffix in FORMATS[kind]}
     names |= {PAGE, *(name for name in (ALL_TABLES, CONFIG) if f'href="{name}"' in page)}
     paths = (folder / name for name in sorted(names))
-    return [path for path in paths if path.is_file()]
+    members = dict.fromkeys(re.findall(rf'href="{MEMBERS}/(\w[\w.-]*)/{PAGE}"', page))
+    below = [path for name in members for path in report_files(folder / MEMBERS / name)]
+    return [path for path in paths if path.is_file()] + below
 
 
-def is_of_another_study(folder: Path, store_key: str) -> bool:
+def is_of_another_study(folder: Path, store_keys: Sequence[str]) -> bool:
     """Whether the folder has a page that does not come from these data, seed and numerics."""
     page = page_text(folder)
-    return bool(page) and f'<meta name="store-key" content="{store_key}">' not in page
+    named = re.search('<meta name="store-key" content="([^"]*)">', page)
+    return bool(page) and not (named and set(named[1].split(" ")) <= set(store_keys))
 
 
 def publish(folder: Path, page: str, files: Mapping[str, bytes | str]) -> Path:

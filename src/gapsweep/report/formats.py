@@ -1,6 +1,7 @@
 """What a dataset must be for its report to be true, and how an earlier format becomes that."""
 
 import json
+from collections.abc import Mapping
 
 import numpy as np
 import xarray as xr
@@ -44,3 +45,19 @@ def check_is_as_audited(dataset: xr.Dataset) -> None:
             )
     if "replicate" in dataset.verdict.dims or set(dataset.gap_nm.dims) - set(audited_axes(dataset)):
         raise InputError("this dataset was joined with another after its audit; report on each study alone")
+
+
+def is_deep(dataset: xr.Dataset) -> bool:
+    return "held_out_gap" in dataset
+
+
+def check_comparable(members: Mapping[str, xr.Dataset]) -> None:
+    if len(set(map(is_deep, members.values()))) > 1:
+        raise InputError("deep and two-layer studies measure different gaps, and cannot be compared")
+    for axis in ("activation", "objective", "width", "depth", "V", "lam", "n", "m"):
+        values = {
+            name: np.atleast_1d(one[axis]).tolist() for name, one in members.items() if axis in one.coords
+        }
+        if values and not set.intersection(*map(set, values.values())):
+            listed = "; ".join(f"{name} has {', '.join(map(str, own))}" for name, own in values.items())
+            raise InputError(f"the studies have no {axis} in common, so no cell can be compared: {listed}")

@@ -20,21 +20,27 @@ class Entry(NamedTuple):
     """Words, or formulas between dollar signs."""
 
 
-ENTRIES = [
-    Entry(key, **entry)
-    for key, entry in tomllib.loads(
-        (files("gapsweep.report") / "templates/glossary.toml").read_text("utf-8")
-    ).items()
-]
+def entries(deep: bool) -> list[Entry]:
+    """For deep networks, a term of their own replaces the usual one, and a bare key keeps it."""
+    usual, own = (
+        tomllib.loads((files("gapsweep.report") / f"templates/{name}.toml").read_text("utf-8"))
+        for name in ("glossary", "glossary-deep")
+    )
+    return [Entry(key, **(entry or usual[key])) for key, entry in (own if deep else usual).items()]
+
+
 LABEL = re.compile(r"\[[A-Z]\d+\]|\(\d+\)$")
 
 
 class Links:
     """Sets prose for the page, with the first mention of each term linked to its definition."""
 
-    def __init__(self, claims: Sequence[JudgedClaim]) -> None:
+    def __init__(self, claims: Sequence[JudgedClaim], deep: bool) -> None:
+        self.entries = entries(deep)
         mentions = {
-            mention: f"term-{entry.key}" for entry in ENTRIES for mention in entry.mentions or [entry.term]
+            mention: f"term-{entry.key}"
+            for entry in self.entries
+            for mention in entry.mentions or [entry.term]
         }
         for number, claim in reversed(list(enumerate(claims))):
             if claim.source in ("paper", "ours") and (label := LABEL.search(claim.title)):

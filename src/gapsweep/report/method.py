@@ -1,6 +1,7 @@
 """What was run, on what data, with which versions and at what cost."""
 
 import io
+import json
 import shlex
 
 from ruamel.yaml import YAML
@@ -46,6 +47,23 @@ def introduction(study: Results) -> str:
     )
 
 
+def paragraphs(study: Results) -> list[str]:
+    general = (
+        "Each replicate draws fresh samples, which all settings share, so comparisons between "
+        "settings are paired. A stored value is the objective at the stored weights and comes with a "
+        "proved bracket; verdicts rest on the brackets. Rates rest on the solver's estimated error, "
+        "and a cell is resolved when its rms is over ten times the median of that error. Deviations "
+        "and complexities are suprema attained by search, so they can only be too low."
+    )
+    other_objectives = (
+        "For (7) one neuron is a best discriminator. Every other objective needs a whole network, and"
+        " its Frank-Wolfe gap is part of the solver's error. That gap bounds how far the inner "
+        "maximum is off only where the objective is concave in the network, which (5) and (6) are "
+        "not. The generator's mean is that of its stored quantiles."
+    )
+    return [general] + [other_objectives] * (not study.only_linear)
+
+
 def headline(study: Results) -> str:
     both, data_only = (int(study.data[name].count()) for name in ("gap_nm", "gap_n"))
     product = f"{wording.count(study.finished.size, 'cell')} × {wording.count(study.replicates, 'replicate')}"
@@ -62,8 +80,10 @@ def select_command(study: Results) -> str:
     words = (
         f"{axis}={value if isinstance(value, str) else format(value, '.12g')}" for axis, value in cell.items()
     )
+    attrs = study.data.attrs
+    population = [f"population={attrs['population']}"] if "population" in attrs else []
     return shlex.join(
-        ["gapsweep", "report", f"results/{study.data.attrs['name']}/sweep.nc", "--select", *words]
+        ["gapsweep", "report", f"results/{attrs['name']}/sweep.nc", "--select", *population, *words]
     )
 
 
@@ -96,11 +116,21 @@ def facts(study: Results) -> dict[str, str]:
     for axis in (axis for axis in GRID_AXES if axis in study.data.coords):
         values = study.data[axis].to_numpy().ravel().tolist()
         name = f"${wording.SYMBOLS[axis]}$" if axis in wording.SYMBOLS else axis.capitalize()
-        entries["Width $H$" if axis == "width" else name] = "; ".join(map(wording.coordinate, values))
+        entries[{"width": "Width $H$", "depth": "Depth $L$"}.get(axis, name)] = "; ".join(
+            map(wording.coordinate, values)
+        )
     entries["Objective"] = "; ".join(objective.label for objective in study.objectives.values())
     if study.alternates and (adam := (study.stored_json("config") or {}).get("alternating")):
         entries["Alternating Adam"] = literal(", ".join(f"{key} {value}" for key, value in adam.items()))
-    entries["Replicates"] = f"{study.replicates:,}"
+    if attrs.get("networks", "two_layer") != "two_layer":
+        stored = study.stored_json("config")
+        own = stored["networks"]
+        entries["Networks"] = literal(own if isinstance(own, str) else ", ".join(own.values()))
+        entries["Training"] = literal(
+            ", ".join(f"{key} {value}" for key, value in stored["training"].items())
+        )
+    first = study.values("replicate")[0]
+    entries["Replicates"] = f"{study.replicates:,}" + f", from number {first:,}" * bool(first)
     entries[r"$\delta$"] = f"{attrs['delta']:g}"
     entries["Cost"] = f"{duration(attrs['cpu_seconds'])} of processor time in the fits and searches"
     versions = study.stored_json("versions") or {}
@@ -109,9 +139,9 @@ def facts(study: Results) -> dict[str, str]:
     return {name: text for name, text in entries.items() if text}
 
 
-def config(study: Results) -> str:
+def config(stored: str) -> str:
     """With every default filled in, as YAML."""
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.dump(study.stored_json("config") or {}, text)
+    writer.dump(json.loads(stored), text)
     return text.getvalue()

@@ -7,6 +7,10 @@ import pandas as pd
 from gapsweep.report.analysis.results import Model
 
 
+def kind_of(stem: str, model: Model | None) -> str:
+    return stem.removesuffix(f"-{model.slug}") if model else stem
+
+
 @dataclass(frozen=True)
 class Picture:
     section: str
@@ -22,4 +26,4 @@ class Picture:
 
     @property
     def kind(self) -> str:
-        return self.stem.removesuffix(f"-{self.model.slug}") if self.model else self.stem
+        return kind_of(self.stem, self.model)

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from gapsweep.report import wording
-from gapsweep.report.glossary import ENTRIES, Links
+from gapsweep.report.glossary import Links
 from gapsweep.report.markup import to_html, to_latex, wrapping_mathml
 from gapsweep.report.tables import claims
 
@@ -19,6 +19,12 @@ OPTIONS: dict[str, Any] = {
     "lstrip_blocks": True,
     "keep_trailing_newline": True,
 }
+
+
+ABSENT: dict[str, Any] = dict.fromkeys(
+    ("claims", "counterexamples", "earlier_audit", "estimates", "members", "select_command"), ()
+)
+"""The parts that a page may do without."""
 
 
 def page(links: Links, **context: Any) -> str:
@@ -34,7 +40,7 @@ def page(links: Links, **context: Any) -> str:
     # Browsers need a font with a MATH table to set a radical, and many machines have none.
     font = (files("gapsweep.report") / "templates" / "stix-two-math-subset.woff").read_bytes()
     return environment.get_template("page.html").render(
-        math_font=base64.b64encode(font).decode(), glossary=ENTRIES, **context
+        math_font=base64.b64encode(font).decode(), glossary=links.entries, **ABSENT | context
     )
 
 

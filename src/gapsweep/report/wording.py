@@ -7,7 +7,7 @@ from typing import Any
 from gapsweep.report.markup import literal
 
 ABSENT = "–"
-SYMBOLS = {"V": "V", "lam": r"\lambda", "n": "n", "m": "m", "width": "H"}
+SYMBOLS = {"V": "V", "lam": r"\lambda", "n": "n", "m": "m", "width": "H", "depth": "L", "d": "d"}
 
 
 def number(value: float, digits: int = 3, scientific: bool = False) -> str:

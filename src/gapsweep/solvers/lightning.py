@@ -113,9 +113,8 @@ class Follow(pl.Callback):
             self.watch.on_round(module.done / module.steps)
             trainer.loggers[0].save()
         # Another search may follow a long one, and should not have to repeat its end.
-        if now >= self.saved + CHECKPOINT_SECONDS or (
-            module.done == module.steps and self.checkpoint.exists()
-        ):
+        ended = module.done == module.steps and self.checkpoint.exists()
+        if now >= self.saved + CHECKPOINT_SECONDS or ended or trainer.received_sigterm:
             with replacing(self.checkpoint) as scratch:
                 trainer.save_checkpoint(scratch, weights_only=False)
             self.saved = time.monotonic()

@@ -3,7 +3,7 @@
 import json
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,15 +18,28 @@ def difference(stored: Mapping[str, Any], study: Study) -> str:
     """What a sweep.nc with these attributes holds that `study` would not give again, if anything."""
     if stored.get("numerics_version") != study.numerics_version:
         return "The numerics changed"
-    if stored.get("store_key") != study.basis:
+    if not set(stored.get("store_keys", stored.get("store_key", "?")).split()) <= {
+        member.basis for member in study.members.values()
+    }:
         return "The data, seed or noise changed"
     if not json.loads(stored["plugins"]).items() <= study.plugins.fingerprints.items():
         return "A plugin changed"
     before, now = type(study.config).model_validate_json(stored["config"]), study.config
+    if (before.family, before.training) != (now.family, now.training):
+        return "The networks or their training changed"
+    if not set(before.populations or ()) <= set(now.populations or ()):
+        return "The study no longer has all of its populations"
     axes = (
-        {**c.grid.settings, "lam": c.grid.lam, "n": c.grid.n, "m": c.grid.m}.values() for c in (before, now)
+        {
+            "replicate": c.replicate_indices,
+            **c.grid.settings,
+            "lam": c.grid.lam,
+            "n": c.grid.n,
+            "m": c.grid.m,
+        }.values()
+        for c in (before, now)
     )
-    if before.replicates > now.replicates or any(set(old) - set(new) for old, new in zip(*axes, strict=True)):
+    if any(set(old) - set(new) for old, new in zip(*axes, strict=True)):
         return "The study no longer has all of its cells or replicates"
     if before.trainer != "accurate" and (before.trainer, before.alternating) != (
         now.trainer,
@@ -46,14 +59,15 @@ def keep_earlier_outputs(study: Study) -> list[str]:
     except (OSError, KeyError, ValueError):
         reason = f"{study.sweep} cannot be read"
     if not reason:
-        return keep_earlier_report(study.folder, study.page.parent, study.basis)
+        keys = [member.basis for member in study.members.values()]
+        return keep_earlier_report(study.folder, study.page.parent, keys)
     kept = move_report(study.page.parent, new_folder(study.folder, study.sweep))
     shutil.move(study.sweep, kept)
     return [f"{reason}. The earlier results are kept in {kept}."]
 
 
-def keep_earlier_report(results: Path, report: Path, store_key: str) -> list[str]:
-    if not is_of_another_study(report, store_key):
+def keep_earlier_report(results: Path, report: Path, store_keys: Sequence[str]) -> list[str]:
+    if not is_of_another_study(report, store_keys):
         return []
     kept = move_report(report, new_folder(results, report_files(report)[0]))
     return [f"{report} held another study's report, which is kept in {kept}."]
@@ -72,11 +86,11 @@ def move_report(report: Path, kept: Path) -> Path:
     cells = [
         caption.with_suffix(f".{end}") for caption in report.glob("cells/*.rst") for end in FORMATS["figures"]
     ]
-    # The page goes last, since it tells which files are the report's.
+    # A page goes after the files beneath it, since it tells which are the report's.
     for path in sorted(
-        filter(Path.is_file, [*cells, *report_files(report)]), key=lambda path: path.parent == report
+        filter(Path.is_file, [*cells, *report_files(report)]), key=lambda path: -len(path.parts)
     ):
         target = kept / path.relative_to(report)
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(path, target)
     return kept

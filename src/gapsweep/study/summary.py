@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gapsweep.solvers.deep.kinds import weight_count
 from gapsweep.study.data.columns import listed
 from gapsweep.study.jobs.lock import is_running
-from gapsweep.study.jobs.planner import plan
+from gapsweep.study.jobs.planner import method_of, plan
 from gapsweep.study.jobs.progress import duration, stage, work_done
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.sites.site import Site
 from gapsweep.study.store.standing import Limit
 from gapsweep.study.store.survey import Survey, survey
-from gapsweep.study.store.work import KINDS
+from gapsweep.study.store.work import KINDS, TRAINED
 from gapsweep.study.study import Study, as_stored
 
 if TYPE_CHECKING:
@@ -34,8 +35,10 @@ def size(count: float) -> str:
 
 
 def data_lines(study: Study) -> list[str]:
+    if study.populations:
+        return [line for member in study.members.values() for line in data_lines(member)]
     data = study.data
-    lines = [f"Data: {data.description}"]
+    lines = [f"{f'Population {study.population}' if study.population else 'Data'}: {data.description}"]
     if data.rows:
         lines += [
             f"  rows: {data.rows} used, {data.rows_dropped} dropped",
@@ -53,8 +56,8 @@ def data_lines(study: Study) -> list[str]:
 
 
 def stored_lines(stored: Survey) -> list[str]:
-    counts = {kind.noun: stored.count(name) for name, kind in KINDS.items()}
-    return [f"  {noun}: {done} of {wanted} stored" for noun, (done, wanted) in counts.items() if wanted] + [
+    counts = [(kind.noun, *stored.count(name)) for name, kind in KINDS.items()]
+    return [f"  {noun}: {done} of {wanted} stored" for noun, done, wanted in counts if wanted] + [
         f"  {path} is damaged; the next run computes what it held again" for path in stored.damaged
     ]
 
@@ -62,12 +65,16 @@ def stored_lines(stored: Survey) -> list[str]:
 def check_lines(study: Study, workers: int) -> list[str]:
     stored = survey(study)
     jobs = [job for job, _ in plan(study, stored.missing, Site(workers))]
-    (done, wanted), to_do = stored.count("fit", "alternating"), stored.to_do("fit", "alternating")
+    (done, wanted), to_do = stored.count(*TRAINED), stored.to_do(*TRAINED)
     more = f", and up to {to_do - wanted + done} get more work" * (to_do > wanted - done)
     seconds = [job.total_seconds for job in jobs] or [0.0]
     wall = max(sum(seconds) / workers, *seconds)
     job_memory = f"up to {size(1e6 * max(job.memory_mb for job in jobs))} a job, and " if jobs else ""
     sweep_bytes = 8 * study.stored_values
+    trained = [series for series in stored.found if series.kind in TRAINED] * study.config.deep
+    networks = sum(
+        12 * weight_count(method_of(study, series)[1]) * stored.found[series].size for series in trained
+    )
     # The store also keeps each search's weights, and the report takes a few megabytes.
     return [
         f"{study.config.name}: the config is valid.",
@@ -77,7 +84,8 @@ def check_lines(study: Study, workers: int) -> list[str]:
         f"Jobs: {len(jobs)}",
         f"Time: about {duration(sum(seconds))} of CPU, or {duration(wall)} with {workers} at once",
         f"Memory: {job_memory}{size(5e8 + 2 * sweep_bytes)} to aggregate",
-        f"Disk: about {size(4.2 * sweep_bytes + 1e7)}, with {size(shutil.disk_usage('.').free)} free",
+        f"Disk: about {size(4.2 * sweep_bytes + networks + 1e7)}, with {size(shutil.disk_usage('.').free)} "
+        "free",
     ]
 
 
@@ -88,6 +96,12 @@ def known_failures(study: Study) -> list[str]:
 
 def unresolved_lines(dataset: "xr.Dataset") -> list[str]:
     """The cells that the solver's error still hides, with what limits each, the cheapest to resolve first."""
+    if "held_out_gap" in dataset:
+        diverged, resolved = int(dataset.diverged.sum() + dataset.diverged_n.sum()), dataset.resolved
+        line = (
+            f"The held-out gap stands clear of its placebo in {int(resolved.sum())} of {resolved.size} cells."
+        )
+        return [line] + [f"Diverged: {diverged} fits; try a lower training.learning_rate."] * bool(diverged)
     found, cells = [], 0
     for suffix, gap in (("", "(10)"), ("_n", "(11)")):
         names = [name + suffix for name in ("limited_by", "effort_to_resolve", "seconds_to_resolve")]
@@ -121,10 +135,12 @@ def status_lines(study: Study) -> list[str]:
             f"`gapsweep run` keeps these results and trains again under numerics {numerics}"
         )
     elif stored.complete and latest and latest.delivered(study):
-        import xarray as xr  # slow to import
+        from gapsweep.study.dataset.publish import members_of, open_sweep  # slow to import
 
-        with xr.open_dataset(study.sweep, engine="netcdf4") as dataset:
-            state, unresolved = f"finished; the report is {study.page}", unresolved_lines(dataset)
+        state = f"finished; the report is {study.page}"
+        for name, dataset in members_of(open_sweep(study.sweep)).items():
+            first, *rest = unresolved_lines(dataset)
+            unresolved += [f"{name}: " * bool(name) + first, *rest]
     else:
         state = "not finished; `gapsweep run` continues it" if latest else "not started"
     failures = [] if stored.complete else known_failures(study)

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from gapsweep.audit.formulas.brackets import exact
+from gapsweep.audit.formulas.deep_symbols import KNOWN_SYMBOLS
 from gapsweep.audit.formulas.expressions import (
     FUNCTIONS,
     OPERATORS,
@@ -15,7 +16,6 @@ from gapsweep.audit.formulas.expressions import (
     one_line,
     parse,
 )
-from gapsweep.audit.formulas.symbols import SYMBOLS
 
 MAX_CHARACTERS = 1000
 MAX_DEPTH = 60
@@ -71,12 +71,16 @@ def grammar_problem(node: ast.expr) -> str:
         case ast.Name(id=name) if name in FUNCTIONS:
             return f"is a function: write {name}(...)"
         case ast.Name(id=name):
-            return "" if name in SYMBOLS else f"is an unknown name: {suggestion(name, list(SYMBOLS))}"
+            return (
+                ""
+                if name in KNOWN_SYMBOLS
+                else f"is an unknown name: {suggestion(name, list(KNOWN_SYMBOLS))}"
+            )
         case ast.BinOp(op=ast.BitXor()):
             return "uses ^: write ** for a power"
         case ast.BinOp(op=operator) | ast.UnaryOp(op=operator) if type(operator) in OPERATORS:
             return ""
-        case ast.Call(func=ast.Name(id=name)) if name in SYMBOLS:
+        case ast.Call(func=ast.Name(id=name)) if name in KNOWN_SYMBOLS:
             return f"calls {name}, which is not a function: write {name} * (...)"
         case ast.Call(func=ast.Name(id=name)) if name not in FUNCTIONS:
             return f"calls an unknown function: {suggestion(name, list(FUNCTIONS))}"

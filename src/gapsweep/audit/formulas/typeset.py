@@ -2,7 +2,7 @@
 
 import ast
 
-from gapsweep.audit.formulas.symbols import SYMBOLS
+from gapsweep.audit.formulas.deep_symbols import KNOWN_SYMBOLS
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 NAMED = {"log": r"\ln", "ln": r"\ln", "log2": r"\log_{2}", "log10": r"\log_{10}"}
@@ -20,7 +20,7 @@ def render(node: ast.expr) -> tuple[str, int]:
             digits, _, exponent = repr(value).partition("e")
             return (rf"{digits}\cdot10^{{{int(exponent)}}}", PRODUCT) if exponent else (digits, ATOM)
         case ast.Name(id=name):
-            latex = SYMBOLS[name].latex
+            latex = KNOWN_SYMBOLS[name].latex
             return latex, PRODUCT if latex.startswith((r"\ln", r"\sup")) or "^" in latex else ATOM
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return "-" + typeset(operand, PRODUCT), SUM

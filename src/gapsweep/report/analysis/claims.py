@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from gapsweep.definitions import is_resolved
-from gapsweep.report.analysis.results import SOLVED_QUANTITIES, Results
+from gapsweep.report.analysis.results import Results
 from gapsweep.report.markup import literal
 
 TESTED = ("violated", "holds", "undecided", "vacuous")
@@ -139,8 +139,7 @@ def yardstick(study: Results, target: str) -> pd.DataFrame:
             .copy(data=np.take_along_axis(ranked, rank, -1)[..., 0])
         )
         columns["size"] = flat(study, size)
-    if target in SOLVED_QUANTITIES:
-        error = study.summary("solver_error_n" if target == "gap_n" else "solver_error").value
+    if (error := study.noise(target)) is not None:
         columns |= {"resolved": flat(study, study.summary(target).resolved), "noise": flat(study, error)}
     return pd.DataFrame(columns)
 
@@ -157,6 +156,12 @@ def claim_cells(
         ratio=(cells.bound / size).where(measurable), verdict=cells.verdict.mask(unfinished, "not_finished")
     )
     return cells[distinct(stored["verdict"], stored["bound"], stored["bound_measured"]).ravel()]
+
+
+def claim_ratios(study: Results, claim: JudgedClaim) -> xr.DataArray:
+    """Its `ratio` over the grid, in every cell that one of its distinct tests stands for."""
+    varied = [axis for axis in study.axes if claim.cells[axis].nunique() > 1] or study.axes[:1]
+    return claim.cells.set_index(varied).ratio.to_xarray()
 
 
 def assumed(study: Results, constant: str, latex: str) -> str:

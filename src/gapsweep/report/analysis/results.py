@@ -18,13 +18,13 @@ from gapsweep.report.analysis import statistics
 from gapsweep.report.analysis.objectives import LINEAR, ObjectiveLabel, read_objectives
 from gapsweep.report.markup import literal
 
-MODEL_AXES = ("activation", "width", "objective")
+MODEL_AXES = ("activation", "width", "depth", "objective")
 GRID_AXES = (*MODEL_AXES, "V", "lam", "n", "m")
-STORED_RESOLUTION = {"gap_nm": "resolved", "gap_n": "resolved_n"}
+POOLED = ("n", "m")
 ADAM_ERRORS = ("alternating_excess_risk", "optimisation_error", "sampling_error")
 SOLVED_QUANTITIES = ("gap_nm", "gap_n", "excess_risk", "fitted_gap", *ADAM_ERRORS)
 NEARLY_MOST = 0.75
-WEIGHTS = ("hidden", "output", "auxiliary")
+WEIGHTS = ("hidden", "output", "auxiliary", "discriminator")
 """How the names of the weights begin. They are most of a dataset, and the report shows none."""
 
 Selection = Mapping[str, Any]
@@ -96,6 +96,10 @@ def spread(values: list[Any], at_most: int) -> list[Any]:
 
 
 class Results:
+    model_candidates: tuple[str, ...] = MODEL_AXES
+    """The axes of which each choice gets its own figures."""
+    stored_resolution: Mapping[str, str] = {"gap_nm": "resolved", "gap_n": "resolved_n"}
+
     def __init__(self, dataset: xr.Dataset) -> None:
         weights = [name for name in dataset.data_vars if str(name).startswith(WEIGHTS)]
         self.data = dataset.drop_vars(weights).sortby(["V", "lam", "n", "m"]).load()
@@ -106,15 +110,9 @@ class Results:
         self.linear = self.data.objective == LINEAR
         self.alternates = "optimisation_error" in self.data
         self.data["fit_distance_above_floor"] = self.above_floor(self.data.fit_distance)
-        # Earlier numerics have the closed forms alone.
-        law, proved = (
-            self.data.get("predicted_rms", self.data.prediction_rms),
-            self.data.prediction_law == "L6",
-        )
-        self.data["proved_law"], self.data["conjectured_law"] = law.where(proved), law.where(~proved)
-        self.data["output_mean"] = self._output_mean()
+        self.derive()
         self.axes = [axis for axis in GRID_AXES if axis in dataset.dims]
-        self.model_axes = [axis for axis in self.axes if axis in MODEL_AXES]
+        self.model_axes = [axis for axis in self.axes if axis in self.model_candidates]
         self.models = [
             self.model_of(dict(zip(self.model_axes, values, strict=True)))
             for values in itertools.product(*map(self.values, self.model_axes))
@@ -122,6 +120,21 @@ class Results:
         self.replicates = dataset.sizes["replicate"]
         self.finished = self.data.gap_nm.notnull().any("replicate")
         self._summaries: dict[str, xr.Dataset] = {}
+
+    def derive(self) -> None:
+        # Earlier numerics have the closed forms alone.
+        law, proved = (
+            self.data.get("predicted_rms", self.data.prediction_rms),
+            self.data.prediction_law == "L6",
+        )
+        self.data["proved_law"], self.data["conjectured_law"] = law.where(proved), law.where(~proved)
+        self.data["output_mean"] = self._output_mean()
+
+    def noise(self, name: str) -> xr.DataArray | None:
+        """The error in a gap, which it must pass tenfold to be resolved. None for other quantities."""
+        if name not in SOLVED_QUANTITIES:
+            return None
+        return self.summary("solver_error_n" if name == "gap_n" else "solver_error").value
 
     def above_floor(self, distance: xr.DataArray) -> xr.DataArray:
         """A distance less its value when the laws match, so that 0 is a perfect fit in every objective."""
@@ -135,7 +148,7 @@ class Results:
     @cached_property
     def of_lead(self) -> "Results":
         """The part of the study that has the leading objective."""
-        return Results(self.data.sel(objective=self.lead.name)) if "objective" in self.axes else self
+        return type(self)(self.data.sel(objective=self.lead.name)) if "objective" in self.axes else self
 
     @cached_property
     def image_shape(self) -> tuple[int, ...] | None:
@@ -167,7 +180,7 @@ class Results:
 
     @cached_property
     def held(self) -> dict[str, Any]:
-        return {axis: self.fullest(axis) for axis in ("n", "m")}
+        return {axis: self.fullest(axis) for axis in POOLED}
 
     @cached_property
     def shown(self) -> dict[str, list[Any]]:
@@ -202,8 +215,7 @@ class Results:
         return xr.Dataset({"value": values, "lower": values - reach, "upper": values + reach})
 
     def _resolved(self, name: str, value: xr.DataArray) -> xr.DataArray:
-        if name in STORED_RESOLUTION:
-            return self.data[STORED_RESOLUTION[name]] == 1
-        if name in SOLVED_QUANTITIES:
-            return is_resolved(value, self.summary("solver_error").value)
-        return value.notnull()
+        if name in self.stored_resolution:
+            return self.data[self.stored_resolution[name]] == 1
+        noise = self.noise(name)
+        return value.notnull() if noise is None else is_resolved(value, noise)

@@ -1,5 +1,6 @@
 """What all figures share: the grid of panels, axes, the legend, and the layout."""
 
+import io
 import itertools
 import math
 import re
@@ -25,7 +26,8 @@ from gapsweep.report.drawing.style import FULL_WIDTH, THEME
 
 Legend = dict[str, Artist]
 MOST_COLUMNS = 5
-ITALICS = {r"\lambda": "𝜆", "V": "𝑉", "H": "𝐻", "n": "𝑛", "m": "𝑚"}
+SCREEN_DPI = 130
+ITALICS = {r"\lambda": "𝜆", "V": "𝑉", "H": "𝐻", "L": "𝐿", "n": "𝑛", "m": "𝑚"}
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,9 @@ class Chart:
 
     def naming(self, setting: Mapping[str, Any]) -> "Chart":
         """With its setting in its corner and in its table, so that a download needs no file name."""
-        setting = {
-            axis: value for axis in GRID_AXES if (value := {**setting, **self.held}.get(axis)) is not None
-        }
+        given = {**setting, **self.held}
+        varied = [axis for axis in given if axis in self.frame and self.frame[axis].nunique() > 1]
+        setting = {axis: given[axis] for axis in GRID_AXES if axis in given and axis not in varied}
         if setting:
             label = lettered(wording.setting(setting, 40))
             self.figure.suptitle(label, x=0.99, ha="right", fontsize=8, color="#555555")
@@ -59,10 +61,22 @@ def themed() -> Iterator[None]:
         yield
 
 
+class ThemedFigure(Figure):
+    """Keeps its theme when a user saves it, and shows itself in a notebook."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with themed():
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png", dpi=SCREEN_DPI)
+        return buffer.getvalue()
+
+
 def panels(rows: int, columns: int, height: float = 1.75, **options: Any) -> tuple[Figure, np.ndarray]:
     """A grid of panels, each `height` inches high, that fills the page's width from three columns on."""
     width = {1: 4.6, 2: 5.8}.get(columns, FULL_WIDTH)
-    figure = Figure((width, 0.9 + rows * height + (0.5 if rows == 1 else 0)), layout="constrained")
+    figure = ThemedFigure((width, 0.9 + rows * height + (0.5 if rows == 1 else 0)), layout="constrained")
     FigureCanvasAgg(figure)
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
@@ -82,7 +96,8 @@ def facets(
     parts, room = [], 66 // grid.shape[1]
     for axes, values in zip(grid.flat, itertools.product(rows, columns), strict=False):
         place = dict(zip((row, column), values, strict=True))
-        axes.set_title(wording.setting({axis: place[axis] for axis in GRID_AXES if axis in place}, room))
+        named = (axis for axis in ("population", *GRID_AXES) if axis in place)
+        axes.set_title(wording.setting({axis: place[axis] for axis in named}, room))
         parts.append((axes, frame[(frame[row] == place[row]) & (frame[column] == place[column])]))
     return figure, parts
 
@@ -140,7 +155,7 @@ def decades(axis: Axis, low: float, high: float) -> tuple[float, float]:
 
 def lettered(label: str) -> str:
     """The label with one-letter formulas as italic characters, since matplotlib parses formulas slowly."""
-    return re.sub(r"(?<!\\)\$(\\lambda|[VHnm])\$", lambda match: ITALICS[match[1]], label)
+    return re.sub(r"(?<!\\)\$(\\lambda|[VHLnm])\$", lambda match: ITALICS[match[1]], label)
 
 
 def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:

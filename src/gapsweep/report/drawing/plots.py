@@ -85,6 +85,28 @@ GAP_IN_M = Plot(
         "statistic": WITH_COMPLEXITIES,
     },
 )
+FITTED_IN_N = Plot(
+    "The fitted gap against $n$",
+    "n",
+    "rms gap, or bound",
+    ("fitted_gap", "gap_nm", "solver_error"),
+    (),
+    ("fitted_gap",),
+    r"The fitted gap $\hat{F}(\hat{G})-F(\hat{G})$ is how much better the fitted generator looks on its own "
+    "samples than on the population. It is gap (10) less the excess risk.",
+)
+FITTED_IN_M = replace(FITTED_IN_N, title="The fitted gap against $m$", axis="m")
+GROWTH = Plot(
+    "The gaps and their bounds",
+    "",
+    "rms gap, distance or bound",
+    ("gap_nm", "gap_n", "fit_distance_above_floor", "solver_error"),
+    ("eq13", "T1_n", "T1_nm", "T4", "N1_n", "N1_nm"),
+    ("gap_nm", "gap_n"),
+    "Compare how the gaps grow with how their bounds do. A small gap means a good generator only if its "
+    "distance from the data is small too.",
+    has_rates=False,
+)
 ADAM_IN_N = Plot(
     "Alternating Adam's error against $n$",
     "n",

@@ -30,9 +30,27 @@ from gapsweep.report.drawing.plots import ADAM_IN_N, GAPS_IN_N, Plot
 from gapsweep.report.drawing.series import bounds, measured
 from gapsweep.report.drawing.style import SERIES
 
-SIZE_LABELS = {"n": "data sample size $n$", "m": "noise sample size $m$"}
+SIZE_LABELS = {
+    "n": "data sample size $n$",
+    "m": "noise sample size $m$",
+    "V": "weight budget $V$",
+    "width": "width $H$",
+    "depth": "depth $L$",
+    "d": "dimension $d$",
+}
 USER_BOUNDS_SHOWN = 3
 CHOICES_COMPARED = 10
+
+
+def points_of(
+    study: Results, claims: Sequence[JudgedClaim], plot: Plot, selection: Selection
+) -> tuple[pd.DataFrame, dict]:
+    """The plot's quantities and bounds, and their styles."""
+    users = [claim for claim in claims if claim.source == "user" and claim.target in plot.user_targets]
+    chosen = [claim for claim in claims if claim.name in plot.claims] + users[:USER_BOUNDS_SHOWN]
+    bound_rows, bound_series = bounds(study, chosen, selection)
+    frame = pd.concat([measured(study, plot.quantities, selection), bound_rows])
+    return frame, {name: SERIES[name] for name in plot.quantities} | bound_series
 
 
 def curves_of(
@@ -41,13 +59,9 @@ def curves_of(
     """The plot's table, with each series' exponent, and the styles of its series."""
     other = OTHER_SIZE[plot.axis]
     selection = {other: study.held[other], **selection}
-    users = [claim for claim in claims if claim.source == "user" and claim.target in plot.user_targets]
-    chosen = [claim for claim in claims if claim.name in plot.claims] + users[:USER_BOUNDS_SHOWN]
-    bound_rows, bound_series = bounds(study, chosen, selection)
-    frame = pd.concat([measured(study, plot.quantities, selection), bound_rows])
+    frame, series = points_of(study, claims, plot, selection)
     rates = exponents(study, plot.axis, selection).drop(columns=["exponent_points", "exponent_unresolved"])
-    frame = frame.merge(rates, how="left")
-    return frame, {name: SERIES[name] for name in plot.quantities} | bound_series
+    return frame.merge(rates, how="left"), series
 
 
 def draw(

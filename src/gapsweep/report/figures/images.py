@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from gapsweep.report import wording
 from gapsweep.report.analysis.results import Model, Results, pick, spread
@@ -43,6 +45,22 @@ def draw_tiles(study: Results, axes: Axes, tiles: np.ndarray, rows: list[str], c
     axes.spines[:].set(visible=True, **border)
 
 
+def tile_chart(study: Results, rows: Mapping[str, xr.DataArray]) -> tuple[Figure, pd.DataFrame]:
+    """A labelled row of tiles for each source."""
+    assert study.image_shape
+    tiles = brightness(np.stack([row.transpose("sample", ...)[:SAMPLES_SHOWN] for row in rows.values()]))
+    figure, ((axes,),) = panels(1, 1)
+    height, width, _ = study.image_shape
+    tile = (FULL_WIDTH - 1.5) / SAMPLES_SHOWN
+    figure.set_size_inches(FULL_WIDTH, 0.7 + len(rows) * np.clip(tile * height / width, 0.25, 0.8))
+    samples = list(map(str, range(tiles.shape[1])))
+    draw_tiles(study, axes, tiles, list(rows), samples)
+    axes.set(xlabel="sample", ylabel="source")
+    sources = [row.replace("$", "").replace(r"\lambda", "lam") for row in rows]
+    table = pixel_table(tiles, {"source": sources, "sample": samples})
+    return figure, table
+
+
 def image_grid(study: Results, model: Model) -> Chart | None:
     if not study.image_shape or "generator_sample" not in study.data:
         return None
@@ -56,14 +74,7 @@ def image_grid(study: Results, model: Model) -> Chart | None:
             rows[wording.setting(setting)] = generated
     if len(rows) == public:
         return None
-    tiles = brightness(np.stack([row.transpose("sample", ...)[:SAMPLES_SHOWN] for row in rows.values()]))
-    figure, ((axes,),) = panels(1, 1)
-    height, width, _ = study.image_shape
-    tile = (FULL_WIDTH - 1.5) / SAMPLES_SHOWN
-    figure.set_size_inches(FULL_WIDTH, 0.7 + len(rows) * np.clip(tile * height / width, 0.25, 0.8))
-    samples = list(map(str, range(tiles.shape[1])))
-    draw_tiles(study, axes, tiles, list(rows), samples)
-    axes.set(xlabel="sample", ylabel="source")
+    figure, table = tile_chart(study, rows)
     caption = (
         f"Real images, in the top row, and the population generator's below them ({model.title}). A "
         "generated image is not an attempt at the real one above it: compare the rows as wholes. "
@@ -74,6 +85,4 @@ def image_grid(study: Results, model: Model) -> Chart | None:
             f"The population generator's images ({model.title}). The data are private, so no real image is "
             f"shown; data.public: true adds them. {CLIPPING}"
         )
-    sources = [row.replace("$", "").replace(r"\lambda", "lam") for row in rows]
-    table = pixel_table(tiles, {"source": sources, "sample": samples})
     return Chart(figure, table, "Real and generated images" if public else "Generated images", caption)

@@ -4,7 +4,7 @@
 const picker = document.getElementById("models");
 const choices = [...document.querySelectorAll("#models input")];
 const filter = document.getElementById("violated-only");
-const violatedOnly = filter.querySelector("input");
+const violatedOnly = filter?.querySelector("input") ?? {};
 const chosenModel = () => choices.find((choice) => choice.checked)?.value;
 
 const counterparts = (part) => [...document.querySelectorAll(`${part.tagName}[data-kind="${part.dataset.kind}"]`)];
@@ -75,8 +75,10 @@ if (picker) {
   picker.hidden = false;
   picker.addEventListener("change", switchModel);
 }
-filter.hidden = !document.querySelector('[data-verdict="violated"]');
-filter.addEventListener("change", () => (show(), writeAddress()));
+if (filter) {
+  filter.hidden = !document.querySelector('[data-verdict="violated"]');
+  filter.addEventListener("change", () => (show(), writeAddress()));
+}
 
 // Whatever is scrolled to, by a link or by the focus, must clear the sticky bar.
 const bar = document.querySelector("nav");

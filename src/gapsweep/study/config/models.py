@@ -6,17 +6,19 @@ import unicodedata
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from gapsweep.audit.formulas.checking import check_formula
-from gapsweep.audit.inventory import with_user_bounds
 from gapsweep.audit.options import Constants, Counting, Side, UserBound
-from gapsweep.audit.targets import TARGETS
+from gapsweep.audit.rulebooks import rulebook_for
+from gapsweep.audit.targets import KNOWN_TARGETS
+from gapsweep.core.deep import OWN
 from gapsweep.core.setting import Alternation, Setting
 from gapsweep.definitions import Codes
 from gapsweep.study import limits
 from gapsweep.study.config.axes import Grid
 from gapsweep.study.config.fields import AnyCase, Section, Whole, as_word
+from gapsweep.study.config.networks import DeepTraining, Networks, OwnNetworks
 from gapsweep.study.data.options import Data
 
 NAME_PATTERN = r"\w[\w.-]{0,79}"
@@ -39,8 +41,8 @@ def safe_name(name: str) -> str:
 
 
 def known_target(target: str) -> str:
-    if target not in TARGETS:
-        raise ValueError(f"use one of {', '.join(TARGETS)}")
+    if target not in KNOWN_TARGETS:
+        raise ValueError(f"use one of {', '.join(KNOWN_TARGETS)}")
     return target
 
 
@@ -59,6 +61,16 @@ def cardinality(given: Any) -> Any:
 
 
 Cardinality = Annotated[float | Counting, BeforeValidator(cardinality)]
+
+
+NoiseDim = Annotated[int, Field(ge=1, le=limits.NOISE_DIM), Whole]
+USUAL_NOISE_DIM, USUAL_DEEP_NOISE_DIM = 4, 8
+
+
+class Population(Data):
+    """One of several populations, with the keys of `data`."""
+
+    noise_dim: NoiseDim | None = Field(None, description="Its own, in place of the study's.")
 
 
 class LatentCodes(Section):
@@ -97,7 +109,7 @@ class Bound(Section):
     """A bound of your own, audited like the others."""
 
     target: Annotated[str, AfterValidator(known_target), AnyCase] = Field(
-        description=f"What it bounds: {', '.join(f'`{name}`' for name in TARGETS)}."
+        description=f"What it bounds: {', '.join(f'`{name}`' for name in KNOWN_TARGETS)}."
     )
     formula: Annotated[str, AfterValidator(valid_formula)] = Field(
         description="The right side, in the notation of [audit.md](audit.md)."
@@ -120,6 +132,10 @@ class FreeConstants(Section):
     card_g: Cardinality = Field(Constants.card_g, description="The size of 𝒢, or a way of counting it.")
 
 
+def family_of(networks: str | OwnNetworks) -> str:
+    return networks if isinstance(networks, str) else OWN
+
+
 class Config(Section):
     """A study. Every key has a default."""
 
@@ -128,18 +144,37 @@ class Config(Section):
     )
     seed: Annotated[int, Field(ge=0, lt=2**64), Whole] = Field(0, description="Fixes every sample and start.")
     data: Data = Field(Data.model_validate({}), description="The population.")
-    noise_dim: Annotated[int, Field(ge=1, le=limits.NOISE_DIM), Whole] | None = Field(
+    populations: (
+        Annotated[
+            dict[Annotated[str, AfterValidator(safe_name)], Population],
+            Field(min_length=1, max_length=limits.POPULATIONS),
+        ]
+        | None
+    ) = Field(
         None,
-        description="The noise's dimension, without the codes. Default: the data's dimension, at most 4.",
+        description="Several populations by name, in place of `data`. Each takes the keys of `data`, and may "
+        "have its own `noise_dim`; see [comparing.md](comparing.md).",
+    )
+    networks: Networks = Field(
+        "two_layer", description="The paper's networks, or [deep ones](deep.md): built in, or your own."
+    )
+    training: DeepTraining = Field(DeepTraining.model_validate({}), description="For deep networks.")
+    noise_dim: NoiseDim | None = Field(
+        None,
+        description="The noise's dimension, without the codes. Default: the dimension of the data, or of the "
+        f"first population, at most {USUAL_NOISE_DIM}, or {USUAL_DEEP_NOISE_DIM} for deep networks.",
     )
     codes: LatentCodes = Field(LatentCodes.model_validate({}), description="InfoGAN's codes.")
     replicates: Annotated[int, Field(ge=1, le=limits.REPLICATES), Whole] = Field(
         16, description="Independent samples per cell."
     )
+    first_replicate: Annotated[int, Field(ge=0, le=10**9), Whole] = Field(
+        0, description="The index of the first, so that a co-author can run others and `gapsweep merge` them."
+    )
     delta: Annotated[float, Field(gt=0, lt=1)] = Field(
         0.05, description="δ, the probability with which a bound may fail."
     )
-    grid: Grid = Field(Grid.model_validate({}), description="The axes of the sweep.")
+    grid: Grid = Field(Grid.model_validate({}), description="The axes of the sweep.", validate_default=True)
     bounds: Annotated[
         dict[Annotated[str, Field(min_length=1, max_length=80)], Bound], Field(max_length=100)
     ] = Field({}, description="Your own bounds, by name.")
@@ -170,11 +205,57 @@ class Config(Section):
         "Default: enough jobs to keep every core or cluster slot busy, of at most 30 minutes each.",
     )
 
+    @field_validator("grid")
+    @classmethod
+    def suit_grid(cls, grid: Grid, info: ValidationInfo) -> Grid:
+        return grid.suited_to(family_of(info.data["networks"])) if "networks" in info.data else grid
+
+    @property
+    def family(self) -> str:
+        return family_of(self.networks)
+
+    @property
+    def deep(self) -> bool:
+        return self.networks != "two_layer"
+
+    @property
+    def replicate_indices(self) -> range:
+        return range(self.first_replicate, self.first_replicate + self.replicates)
+
     @property
     def fits(self) -> int:
-        """Fits of (8), by each trainer, and of (9)."""
-        trainers = 2 if self.trainer == "alternating" else 1
-        return self.grid.populations * len(self.grid.n) * (trainers * len(self.grid.m) + 1) * self.replicates
+        """Fits of (8), by each trainer, and of (9). Deep networks are also trained on the population."""
+        grid, trainers = self.grid, 2 if self.trainer == "alternating" else 1
+        each = len(grid.n) * (trainers * len(grid.m) + 1) + self.deep
+        return len(self.populations or [self.data]) * grid.populations * each * self.replicates
+
+    def usual_noise_dim(self, data_dim: int) -> int:
+        return min(data_dim, USUAL_DEEP_NOISE_DIM if self.deep else USUAL_NOISE_DIM)
+
+    def of_population(self, name: str) -> "Config":
+        """The config of a study of this population alone."""
+        assert self.populations
+        own = self.populations[name]
+        data = Data.model_validate(own.model_dump(exclude={"noise_dim"}, exclude_none=True))
+        changes = {"data": data, "populations": None, "noise_dim": own.noise_dim or self.noise_dim}
+        return self.model_copy(update=changes)
+
+    @model_validator(mode="after")
+    def check_populations(self) -> Self:
+        if self.populations and self.data != Data.model_validate({}):
+            raise ValueError("`populations` takes the place of `data`; move the data there, under a name")
+        if self.populations and len(set(map(str.casefold, self.populations))) < len(self.populations):
+            raise ValueError("two populations' names differ only in letter case, and each names a folder")
+        return self
+
+    @model_validator(mode="after")
+    def check_networks(self) -> Self:
+        if not self.deep and self.training != DeepTraining.model_validate({}):
+            raise ValueError("`training` is for deep networks; add `networks: mlp`, or remove it")
+        for key in ("trainer", "effort", "precision") if self.deep else ():
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"`{key}` is for two-layer networks; deep ones take `training`")
+        return self
 
     @model_validator(mode="after")
     def check_trainer(self) -> Self:
@@ -184,7 +265,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def check_size(self) -> Self:
-        cells = self.grid.cells
+        cells = self.grid.cells * len(self.populations or [self.data])
         if cells > limits.CELLS:
             raise ValueError(
                 f"the grid has {cells:,} cells and the limit is {limits.CELLS:,}; shorten an axis"
@@ -202,8 +283,8 @@ class Config(Section):
 
     @model_validator(mode="after")
     def check_bound_names(self) -> Self:
-        with_user_bounds(self.user_bounds)
+        rulebook_for(self.family).claims_with(self.user_bounds)
         return self
 
     def as_json(self) -> str:
-        return self.model_dump_json(exclude_none=True)
+        return self.model_dump_json(exclude_none=True, exclude={"data"} if self.populations else None)

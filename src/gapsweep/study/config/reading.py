@@ -118,7 +118,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
 
 def explain(mistake: ErrorDetails) -> str:
     """The key, the value and the remedy."""
-    key = ".".join(str(part) for part in mistake["loc"] if not isinstance(part, int))
+    key = ".".join(str(part) for part in mistake["loc"] if not re.fullmatch(r"\d+|\(\w+\)|\[key]", str(part)))
     value = reprlib.repr(mistake["input"])
     value = re.sub(r"'([-+.\d][-+.\de]*)'", r"\1", value)  # a number, as it was typed
     if mistake["type"] == "extra_forbidden":

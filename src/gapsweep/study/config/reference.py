@@ -13,6 +13,8 @@ HEADINGS = {
     "Grid": "`grid`",
     "LatentCodes": "`codes`",
     "Adam": "`alternating`",
+    "OwnNetworks": "`networks`",
+    "DeepTraining": "`training`",
     "Bound": "`bounds.NAME`",
     "FreeConstants": "`constants`",
 }
@@ -31,8 +33,8 @@ LIMITS = {
 
 
 def accepted(schema: dict[str, Any]) -> str:
-    if "anyOf" in schema:
-        return ", or ".join(accepted(option) for option in schema["anyOf"] if option.get("type") != "null")
+    if options := schema.get("anyOf") or schema.get("oneOf"):
+        return ", or ".join(accepted(option) for option in options if option.get("type") != "null")
     if "enum" in schema or "const" in schema:
         return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
     if "$ref" in schema or schema["type"] == "object":

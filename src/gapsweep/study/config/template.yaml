@@ -14,10 +14,13 @@ data: {distribution: beta, a: 2, b: 5}
 # data: {file: my.csv, missing: [-999], ignore: [label], public: true}    # public: rows may be shown
 # data: {file: faces.csv, shape: [24, 24]}                   # images, which the report then shows
 # data: {sampler: "mine:draw"}                               # draw(size, rng), in mine.py beside this file
+# populations: {line: {distribution: beta}, plane: {distribution: beta, dim: 2}}     # in place of data
+# networks: mlp               # or conv, or your own modules; these take relu and leaky_relu, and grid.depth
 # noise_dim: 1                # default: the data's dimension, at most 4
 # codes: {categorical: 3, continuous: 1}      # InfoGAN's codes, further inputs of every generator
 
 replicates: 16                # independent samples per cell
+# first_replicate: 16         # a co-author's share, which `gapsweep merge` adds
 delta: 0.05                   # the probability with which a bound may fail
 
 grid:

@@ -22,6 +22,7 @@ DEFAULT_BETA = {"a": 2, "b": 5}
 KEYS_OF_SOURCE = {
     "beta": {"distribution", "dim", "a", "b"},
     "uniform": {"distribution", "dim"},
+    "coin": {"distribution", "dim"},
     "ring": {"distribution"},
     "mixture": {"distribution", "dim", "components"},
     "dataset": {"dataset", "columns", "ignore", "shape", "public"},
@@ -68,9 +69,10 @@ class Component(Section):
 class Data(Section):
     """The population: one of `distribution`, `dataset`, `file` and `sampler`."""
 
-    distribution: Annotated[Literal["beta", "uniform", "mixture", "ring"], AnyCase] | None = Field(
+    distribution: Annotated[Literal["beta", "uniform", "mixture", "ring", "coin"], AnyCase] | None = Field(
         None,
-        description="A law on the unit cube; `ring` is eight Gaussians on a circle in the plane. "
+        description="A law on the unit cube; `ring` is eight Gaussians on a circle in the plane, and "
+        f"`coin` is a fair bit in each of at most {limits.COIN_DIM} coordinates. "
         "Without any source, the data are Beta(2, 5).",
     )
     dim: Annotated[int, Field(ge=1, le=limits.DATA_DIM), Whole] | None = Field(
@@ -179,7 +181,9 @@ class Data(Section):
 
     @model_validator(mode="after")
     def check_keys_agree(self) -> Self:
-        if stray := sorted(self.model_fields_set - KEYS_OF_SOURCE[self.source]):
+        if stray := sorted(
+            self.model_fields_set.intersection(Data.model_fields) - KEYS_OF_SOURCE[self.source]
+        ):
             raise ValueError(
                 f"`{stray[0]}` does not go with `{self.source}`, "
                 f"which takes {', '.join(sorted(KEYS_OF_SOURCE[self.source]))}; remove it"
@@ -189,6 +193,8 @@ class Data(Section):
         if self.shape and self.images is False:
             raise ValueError("`shape` is for images; remove it or `images: false`")
         dim = self.distribution_dim
+        if self.source == "coin" and dim > limits.COIN_DIM:
+            raise ValueError(f"`coin` lists every outcome, so use a dim of at most {limits.COIN_DIM}")
         if any(len(shapes) not in (1, dim) for part in self.parts for shapes in (part.a, part.b)):
             raise ValueError(f"give `a` and `b` one number each, or {dim}, one per coordinate")
         return self

@@ -35,6 +35,8 @@ class Summary:
     """Names the file's bytes and the way that they were read."""
     share_merged: float = 0.0
     """The most by which rounding to the study's grid moves a coordinate's distribution function."""
+    units: list[list[float]] | None = None
+    """The values that became 0, then those that became 1, if the data were scaled. Not in sweep.nc."""
 
     @property
     def dim(self) -> int:
@@ -51,7 +53,15 @@ def load_data(options: Data, config_folder: Path = Path()) -> tuple[Law, Summary
     tabular = options.dataset or options.file or options.sampler
     if options.source == "ring":
         return load_ring()
+    if options.source == "coin":
+        return load_coin(options.distribution_dim)
     return load_table(options, config_folder) if tabular else load_distribution(options)
+
+
+def load_coin(dim: int) -> tuple[Law, Summary]:
+    law = FiniteLaw(np.indices([2] * dim).reshape(dim, -1).T.astype(float))
+    description = "A fair coin on {0, 1}." if dim == 1 else f"A vector of {dim} independent fair bits."
+    return law, Summary(law_hash(law), description, [f"x{i + 1}" for i in range(dim)])
 
 
 def load_ring() -> tuple[Law, Summary]:
@@ -147,6 +157,9 @@ def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
         file,
         shape,
         share_merged=merged,
+        units=None
+        if as_drawn
+        else [np.ravel(end(used.points, None if images else 0)).tolist() for end in (np.min, np.max)],
     )
 
 

@@ -1,10 +1,6 @@
 """From the store to the measured dataset. Whatever is not stored yet is NaN."""
 
-import json
-import platform
-import re
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 import xarray as xr
@@ -20,22 +16,25 @@ from gapsweep.study.dataset import variables
 from gapsweep.study.dataset.best_generator import best_generators
 from gapsweep.study.dataset.errors import gap_errors
 from gapsweep.study.dataset.exhibits import exhibits
+from gapsweep.study.dataset.layout import (
+    Arrays,
+    arranged,
+    attributes,
+    coordinates,
+    mean_and_stderr,
+    objective_labels,
+)
 from gapsweep.study.dataset.stored import SAMPLE_FITS, StoredArrays
 from gapsweep.study.store.work import KINDS, SETTING_AXES
 from gapsweep.study.study import Study
 
 LOOSE = 0.01
 """A proved bound this far above a fit's value leaves its supremum an estimate."""
-LIBRARIES = ("gapsweep", "torch", "pytorch-lightning", "snakemake", "numpy", "scipy", "xarray", "netCDF4")
-LEADING_DIMS = ("activation", "V", "lam", "width", "objective", "n", "m", "replicate")
-FOLDERS = re.compile(r"""(?<=['"])[~.]*/[^'"]*/(?=[^'"/]*['"])|(?<![\w/])[~.]*/(?:[^\s/'"]+/)+""")
-"""An error's text may name the user's folders, which sweep.nc must not."""
-Arrays = dict[str, xr.DataArray]
 
 
 def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Dataset:
     config, grid = study.config, study.config.grid
-    tables = {kind: StoredArrays(study, kind) for kind in KINDS}
+    tables = {kind: StoredArrays(study, kind) for kind in KINDS if not KINDS[kind].deep}
     lam = xr.DataArray(grid.lam, dims="lam")
     arrays, crossings = best_generators(study, tables["population"], tables["fit"])
     arrays |= gaps(tables["fit"], arrays, lam)
@@ -43,20 +42,16 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
     gap = arrays.pop("frank_wolfe_gap_population")
     arrays |= by_objective(study, tables["fit"], gap, arrays["generator_mean_population"])
     arrays |= measurements(tables)
+    # A discriminator's kinks and steps lie on the rows of its sample.
+    if config.data.is_public and "critic_hidden" in tables["fit"].arrays:
+        arrays |= discriminators(tables["fit"])
     if config.trainer == "alternating":
         arrays |= alternating_errors(tables["alternating"], arrays, lam)
     arrays |= {"data_mean_population": xr.DataArray(law.mean), "data_sd_population": xr.DataArray(law.sd)}
     shown = exhibits(study, law, arrays["hidden_population"].values, arrays["output_population"].values)
     dataset = xr.Dataset(
         arrays | {str(name): array for name, array in shown.data_vars.items()},
-        coords=grid.settings
-        | {
-            "lam": np.array(grid.lam, float),
-            "n": grid.n,
-            "m": grid.m,
-            "replicate": np.arange(config.replicates),
-            "column": ("coordinate", study.data.columns),
-        },
+        coords=coordinates(study),
         attrs=attributes(study, [*failures, *crossings])
         | {
             "cpu_seconds": sum(table.cpu_seconds for table in tables.values()),
@@ -65,12 +60,9 @@ def aggregate(study: Study, law: Law, failures: Sequence[str] = ()) -> xr.Datase
             ),
         },
     )
-    dataset = dataset.squeeze([axis for axis in ("width", "objective") if not getattr(grid, axis)])
     if isinstance(law, laws.FiniteLaw) and not config.data.is_public:
         dataset = without_rows(dataset, law.points)
-    for name, variable in dataset.variables.items():
-        variable.attrs["long_name"] = variables.long_name(str(name))
-    return dataset.transpose(*LEADING_DIMS, ..., missing_dims="ignore")
+    return arranged(study, dataset, variables.long_name)
 
 
 def risk(table: StoredArrays, lam: xr.DataArray) -> xr.DataArray:
@@ -105,6 +97,15 @@ def gaps(fits: StoredArrays, population: Arrays, lam: xr.DataArray) -> Arrays:
     }
 
 
+def discriminators(fits: StoredArrays) -> Arrays:
+    parts = {"hidden": fits.get("critic_hidden"), "output": fits.get("critic_output").squeeze("critic_score")}
+    return {
+        f"discriminator_{part}{suffix}": weights.isel(m=m)
+        for part, weights in parts.items()
+        for suffix, m in SAMPLE_FITS.items()
+    }
+
+
 def by_objective(study: Study, fits: StoredArrays, gap: xr.DataArray, reward: xr.DataArray) -> Arrays:
     """What describes the objectives, and what only some have. `gap` and `reward` are the population's."""
     grid, d = study.config.grid, study.data.dim
@@ -116,11 +117,7 @@ def by_objective(study: Study, fits: StoredArrays, gap: xr.DataArray, reward: xr
     width = (fits.get("upper") - fits.get("value")).isel(m=SAMPLE_FITS[""])
     loose = (width > LOOSE).any([dim for dim in width.dims if dim not in ("activation", "objective")])
     proved &= ~loose.transpose("activation", "objective").values
-    arrays = {
-        "objective_equation": xr.DataArray(
-            [objective.equation for objective in objectives], dims="objective"
-        ),
-        "objective_floor": xr.DataArray([objective.floor for objective in objectives], dims="objective"),
+    arrays = objective_labels(study) | {
         "supremum": xr.DataArray(np.where(proved, "proved", "estimate"), dims=("activation", "objective")),
     }
 
@@ -165,44 +162,9 @@ def measurements(tables: dict[str, StoredArrays]) -> Arrays:
     return arrays
 
 
-def mean_and_stderr(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
-    count = values.count(dim)
-    mean = values.sum(dim) / count.where(count > 0)
-    return mean, (((values - mean) ** 2).sum(dim) / (count * (count - 1)).where(count > 1)) ** 0.5
-
-
 def complexity(name: str, draws: xr.DataArray) -> Arrays:
     """The standard error is that of the replicates' means, or with one replicate that of its sign vectors."""
     sample, within = mean_and_stderr(draws, "draw")
     mean, between = mean_and_stderr(sample, "replicate")
     stderr = between.fillna(within.reduce(np.fmax.reduce, "replicate"))
     return {name: mean, f"{name}_stderr": stderr, f"{name}_sample": sample}
-
-
-def attributes(study: Study, failures: Sequence[str]) -> dict[str, str | float]:
-    data = study.data
-    return {
-        "format_version": variables.FORMAT_VERSION,
-        "numerics_version": study.numerics_version,
-        "store_key": study.basis,
-        "name": study.config.name,
-        "config": study.config.as_json(),
-        "versions": json.dumps(
-            {name: version(name) for name in LIBRARIES} | {"python": platform.python_version()}
-        ),
-        "data_dim": data.dim,
-        "noise_dim": study.noise_dim,
-        "codes": study.config.codes.model_dump_json(),
-        "image_shape": json.dumps(data.shape),
-        "plugins": json.dumps(study.plugins.fingerprints),
-        "delta": study.config.delta,
-        "data_description": data.description,
-        "data_file": data.file,
-        "data_public": 1,
-        "data_hash": data.hash,
-        "data_rows": data.rows,
-        "data_rows_dropped": data.rows_dropped,
-        "data_columns": json.dumps(data.columns),
-        "data_columns_dropped": json.dumps(data.columns_dropped),
-        "failures": json.dumps([FOLDERS.sub("", sentence) for sentence in failures], ensure_ascii=False),
-    }

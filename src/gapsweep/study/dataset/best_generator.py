@@ -85,4 +85,5 @@ def describe(study: Study, lam: int, n: int | None = None, m: int = 0, replicate
     if n is None:
         return f"population fit at lam={grid.lam[lam]:g}"
     noise = f", m={grid.m[m - 1]}" if m else ""
+    replicate += study.config.first_replicate
     return f"sample fit at lam={grid.lam[lam]:g}, n={grid.n[n]}{noise}, replicate={replicate}"

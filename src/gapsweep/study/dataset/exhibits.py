@@ -7,7 +7,7 @@ import xarray as xr
 
 from gapsweep.core.laws import FiniteLaw, Law, draw_data
 from gapsweep.privacy import plane_shares
-from gapsweep.study.dataset.showcase import Showcase, code_levels
+from gapsweep.study.dataset.showcase import Showcase, code_variables
 from gapsweep.study.dataset.stored import widened
 from gapsweep.study.store.work import SETTING_AXES, series_of
 from gapsweep.study.study import Study
@@ -72,8 +72,5 @@ def fixed_exhibits(study: Study, law: Law) -> xr.Dataset:
             data_plane=(("plane_x", "plane_y"), shares), plane_coordinate=("plane_axis", pair)
         )
     if study.informative:
-        levels = code_levels(study.codes)
-        longest = max(map(len, levels.values()))
-        padded = [np.pad(row, (0, longest - len(row)), constant_values=np.nan) for row in levels.values()]
-        fixed = fixed.assign_coords(code=list(levels)).assign(code_level=(("code", "code_value"), padded))
+        fixed = fixed.assign(code_variables(study.codes))
     return fixed

@@ -1,5 +1,7 @@
 """What a report shows of a fitted generator: its quantiles, its samples, and what each code controls."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -20,6 +22,30 @@ def code_levels(codes: Codes) -> dict[str, np.ndarray]:
     """The values through which each code is swept."""
     classes = {"categorical": np.arange(codes.categorical, dtype=float)} if codes.categorical else {}
     return classes | {f"continuous {i + 1}": CONTINUOUS_LEVELS for i in range(codes.guessed)}
+
+
+def code_sweeps(
+    generator: Callable[[np.ndarray], np.ndarray], codes: Codes, inputs: np.ndarray
+) -> np.ndarray:
+    """(code, value, sample, d): the outputs with one code set to each of its levels, padded with NaN."""
+    levels, one_hot = code_levels(codes), inputs.shape[1] - codes.categorical
+    sweeps = np.full((len(levels), max(map(len, levels.values())), *generator(inputs).shape), np.nan)
+    for row, (code, values) in enumerate(levels.items()):
+        z = inputs.copy()
+        for column, value in enumerate(values):
+            if code == "categorical":
+                z[:, one_hot:] = values == value
+            else:
+                z[:, one_hot - len(levels) + row] = value
+            sweeps[row, column] = generator(z)
+    return sweeps
+
+
+def code_variables(codes: Codes) -> dict[str, tuple]:
+    levels = code_levels(codes)
+    longest = max(map(len, levels.values()))
+    padded = [np.pad(row, (0, longest - len(row)), constant_values=np.nan) for row in levels.values()]
+    return {"code": ("code", list(levels)), "code_level": (("code", "code_value"), padded)}
 
 
 class Showcase:
@@ -44,19 +70,7 @@ class Showcase:
         return self.at(self.inputs(count))
 
     def code_sweeps(self, count: int) -> np.ndarray:
-        """(code, value, sample, d): `samples` with one code set to each of its levels, padded with NaN."""
-        codes, levels = self.game.codes, code_levels(self.game.codes)
-        one_hot = self.game.k - codes.categorical
-        sweeps = np.full((len(levels), max(map(len, levels.values())), count, self.game.d), np.nan)
-        for row, (code, values) in enumerate(levels.items()):
-            z = self.inputs(count)
-            for column, value in enumerate(values):
-                if code == "categorical":
-                    z[:, one_hot:] = values == value
-                else:
-                    z[:, one_hot - len(levels) + row] = value
-                sweeps[row, column] = self.at(z)
-        return sweeps
+        return code_sweeps(self.at, self.game.codes, self.inputs(count))
 
     @torch.inference_mode()
     def auxiliary(self, data: np.ndarray | None) -> dict[str, np.ndarray]:

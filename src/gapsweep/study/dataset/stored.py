@@ -10,14 +10,23 @@ from gapsweep.study.study import Study
 
 SAMPLE_FITS = {"": slice(1, None), "_n": 0}
 """Where the fits of (8) and of (9) lie along m, by the suffix of their variables."""
-WEIGHT_DIMS = {"hidden": ("neuron", "noise_input"), "output": ("coordinate", "output_input")}
+WEIGHT_DIMS = {
+    "hidden": ("neuron", "noise_input"),
+    "output": ("coordinate", "output_input"),
+    "critic_hidden": ("critic_neuron", "critic_input"),
+    "critic_output": ("critic_score", "critic_output_input"),
+}
+
+
+def neurons(key: str, weights: np.ndarray) -> int:
+    return weights.shape[-2] if key.endswith("hidden") else weights.shape[-1] - 1
 
 
 def widened(key: str, weights: np.ndarray, width: int) -> np.ndarray:
     """The same networks with zero neurons added, so that several widths share an array. Others pass."""
     if key not in WEIGHT_DIMS:
         return weights
-    axis, own = (-2, weights.shape[-2]) if key == "hidden" else (-1, weights.shape[-1] - 1)
+    axis, own = -2 if key.endswith("hidden") else -1, neurons(key, weights)
     zero = 0 * weights.take([0], axis)  # NaN for a missing fit
     return weights if own == width else np.insert(weights, [own] * (width - own), zero, axis)
 
@@ -40,7 +49,11 @@ class StoredArrays:
             stored, place = gather(series.folder(study), grid, is_reported), series.place(config)
             self.cpu_seconds += stored.cpu_seconds
             for key in list(stored.rows):
-                values = widened(key, stored.rows.pop(key), width)
+                values, size = stored.rows.pop(key), width
+                if key.startswith("critic_"):  # Each objective has its own number of neurons.
+                    size = max(neurons(key, weights) for weights in (values, self.arrays.get(key, values)))
+                    self.arrays |= {key: widened(key, self.arrays[key], size)} if key in self.arrays else {}
+                values = widened(key, values, size)
                 if key not in self.arrays:
                     self.arrays[key] = np.full(self.shape[: len(place)] + values.shape, np.nan)
                 self.arrays[key][place] = values

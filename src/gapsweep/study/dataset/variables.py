@@ -1,6 +1,6 @@
 """The measured variables of sweep.nc: their long names, and the stored rows that they come from."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 LONG_NAMES = {
     "activation": "activation, as discriminator/generator where they differ",
@@ -72,6 +72,10 @@ LONG_NAMES = {
     "output_n": "output weights of the generator of (9), bias last",
     "hidden_population": "hidden weights of the generator of (7), bias last",
     "output_population": "output weights of the generator of (7), bias last",
+    "discriminator_hidden": "hidden weights of the best discriminator in (8), bias last",
+    "discriminator_output": "output weights of the best discriminator in (8), bias last",
+    "discriminator_hidden_n": "hidden weights of the best discriminator in (9), bias last",
+    "discriminator_output_n": "output weights of the best discriminator in (9), bias last",
     "data_mean": "x̄ = P_n avg(x)",
     "data_mean_population": "μ = P avg(x)",
     "data_sd_population": "σ, the standard deviation of avg(x)",
@@ -113,7 +117,14 @@ COMPLEXITIES = {
     )
     for name in names
 }
-PICTURED = ("generator_quantile", "data_quantile", "generator_sample", "data_sample", "code_sample")
+PICTURED = (
+    "generator_quantile",
+    "data_quantile",
+    "generator_sample",
+    "data_sample",
+    "code_sample",
+    "generator_sample_population",
+)
 """Stored in single precision, which keeps a study of images small."""
 
 

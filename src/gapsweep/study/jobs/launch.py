@@ -23,8 +23,8 @@ from gapsweep.study.sites.devices import FALLBACK
 from gapsweep.study.sites.site import Site
 from gapsweep.study.sites.slurm import slurm_logs
 from gapsweep.study.store.batches import set_aside
-from gapsweep.study.store.population import remember_table, save_law
 from gapsweep.study.store.survey import Survey, survey
+from gapsweep.study.store.work import SAMPLE_FIT_KINDS, TRAINED
 from gapsweep.study.study import Study, load_study
 from gapsweep.study.summary import data_lines
 
@@ -78,7 +78,7 @@ class Launch:
         files = [*named, *workflow.overwrite_configfiles] or [DEFAULT_CONFIG]
         typed = workflow.config_settings.config_args if workflow.config_settings.config else []
         overrides = parse_overrides([*json.loads(os.environ.get(OVERRIDES_VARIABLE, "[]")), *typed])
-        self.study, self.law = load_study(files, overrides)
+        self.study = load_study(files, overrides)[0]
         if finished := finished_run(self.study):
             self.run, self.jobs, self.site = finished, finished.jobs, Site(1)
             return
@@ -106,8 +106,7 @@ class Launch:
                 self.requests.check()
             self.lock, self.started = lock.acquire(study), time.time()
             say(*keep_earlier_outputs(study))
-            save_law(study.store, self.law)
-            remember_table(study.store, study.data)
+            study.prepare_store()
             if stored:
                 self.run.freeze(study, stored.missing, self.site)
             self.run.mark_latest()
@@ -126,7 +125,7 @@ class Launch:
         dag = self.workflow.dag_settings
         if dag.forceall or dag.forcerun or dag.forcetargets:
             say(f"Forcing retrains nothing that is stored. To retrain, move {study.store} away.")
-        fits = stored.to_do("fit", "alternating") if stored else 0
+        fits = stored.to_do(*TRAINED) if stored else 0
         self.progress = Progress(self.run, self.jobs, study.config.name, fits)
         self.progress.start()
         logging.getLogger("snakemake.logging").addFilter(clear_line)
@@ -173,7 +172,7 @@ class Launch:
         with reported():
             for job, sentence in stopped.items():
                 self.run.record_failures(f"{job}-stopped", [sentence])
-            if stopped and survey(self.study).count("fit")[0]:
+            if stopped and survey(self.study).count(*SAMPLE_FIT_KINDS)[0]:
                 write_sweep(self.run)
                 say(f"The report of the rest is {write_report(self.run)}.")
 

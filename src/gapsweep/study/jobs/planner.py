@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gapsweep.core.batches import Computation
 from gapsweep.core.laws import uniform
-from gapsweep.core.setting import Task
+from gapsweep.core.setting import Setting, Task
 from gapsweep.study.sites import placement
 from gapsweep.study.sites.site import Site
 from gapsweep.study.store.work import KINDS, Series, TaskGrid
@@ -57,11 +58,15 @@ Work = list[tuple[Series, np.ndarray, np.ndarray]]
 """Tasks, and the seconds of each."""
 
 
+def method_of(study: Study, series: Series) -> tuple[Computation, Setting]:
+    """With a stand-in for the data, since a cost depends on their dimension alone."""
+    setting = series.setting(study, uniform(series.member(study).data.dim))
+    return KINDS[series.kind].computation(setting), setting
+
+
 def task_seconds(study: Study, series: Series, tasks: np.ndarray) -> np.ndarray:
     """Estimated CPU time per task, for tasks ordered by n and m."""
-    # A cost depends on the data's dimension alone.
-    setting = series.setting(study, uniform(study.data.dim))
-    computation = KINDS[series.kind].computation(setting)
+    computation, setting = method_of(study, series)
     starts = np.flatnonzero(np.diff(tasks[:, 1:3], axis=0, prepend=-1).any(1))
     each = [
         computation.cost(setting, Task(0, n, m, 0), len(tasks))
@@ -100,7 +105,7 @@ def job_count(study: Study, rule: str, seconds: float, workers: int, site: Site)
     return min(count, MOST_JOBS)
 
 
-def cut(work: Work, count: int) -> Iterator[list[Piece]]:
+def cut(study: Study, work: Work, count: int) -> Iterator[list[Piece]]:
     """At most `count` runs of consecutive tasks, of about equal cost."""
     share = sum(seconds.sum() for _, _, seconds in work) / count
     jobs: list[list[Piece]] = [[] for _ in range(count)]
@@ -110,6 +115,12 @@ def cut(work: Work, count: int) -> Iterator[list[Piece]]:
         # One call solves every λ for little more than the cost of one, unless each is long.
         if series.kind == "population" and seconds.max() < SHORTEST_JOB:
             middles[:] = middles.mean()
+        computation, setting = method_of(study, series)
+        if (block := computation.block(setting)) > 1:
+            blocks = np.c_[tasks[:, :3], tasks[:, 3] // block]
+            firsts = np.flatnonzero(np.diff(blocks, axis=0, prepend=-1).any(1))
+            sizes = np.diff(firsts, append=len(tasks))
+            middles = np.repeat(np.add.reduceat(middles, firsts) / sizes, sizes)
         owners = np.minimum(middles // share, count - 1).astype(int)
         indices, starts = np.unique(owners, return_index=True)
         for owner, start, stop in zip(indices, starts, [*starts[1:], len(tasks)], strict=True):
@@ -129,27 +140,42 @@ def huge_last(study: Study, wanted: Mapping[Series, np.ndarray]) -> Iterator[tup
     """A sample that outgrows memory kills its job, so no ordinary task is placed behind one."""
     for huge in (False, True):
         for series, tasks in wanted.items():
-            part = tasks[(tasks[:, 1:3].max(1) * study.data.dim >= HUGE_SAMPLE) == huge]
+            part = tasks[(tasks[:, 1:3].max(1) * series.member(study).data.dim >= HUGE_SAMPLE) == huge]
             if len(part):
                 yield series, part
 
 
+def seconds_on_card(study: Study, series: Series, tasks: np.ndarray, seconds: np.ndarray) -> float:
+    computation, setting = method_of(study, series)
+    return placement.card_seconds(tasks, seconds, computation.launch_seconds(setting, tasks))
+
+
+def job_memory_mb(study: Study, pieces: list[Piece], gpu: bool) -> int:
+    _, n, m, _ = np.max([piece.tasks.max(0) for piece in pieces], axis=0).astype(int).tolist()
+    members = {piece.series.source: piece.series.member(study) for piece in pieces}.values()
+    methods = (method_of(study, piece.series) for piece in pieces)
+    batch = max(computation.memory_mb(setting, gpu) for computation, setting in methods)
+    return max(memory_mb(member, n, m) for member in members) + batch + gpu * placement.CONTEXT_MB
+
+
 def placed(study: Study, rule: str, work: Work, site: Site) -> Iterator[tuple[bool, list[Piece]]]:
     """Each job's pieces, and whether it is to have a GPU."""
-    if study.config.device == "auto" and rule == "train":
-        cards = placement.on_cards([part[1:] for part in work], site)
+    by_cost = study.config.device == "auto" and site.gpus and (rule == "train" or study.config.deep)
+    on_card = [seconds_on_card(study, *part) for part in work] if by_cost else []
+    if by_cost:
+        cards = placement.on_cards([float(seconds.sum()) for *_, seconds in work], on_card, site)
+        work = [
+            (series, tasks, seconds * (own / seconds.sum()) if card else seconds)
+            for (series, tasks, seconds), own, card in zip(work, on_card, cards, strict=True)
+        ]
     else:
         cards = [study.config.device == "cuda"] * len(work)
     for gpu in (True, False):
         if not (own := [part for part, card in zip(work, cards, strict=True) if card == gpu]):
             continue
-        if gpu and study.config.device == "auto":
-            own = [
-                (series, tasks, s * (placement.card_seconds(tasks, s) / s.sum())) for series, tasks, s in own
-            ]
         workers = max(site.gpus, 1) if gpu else site.workers
         count = job_count(study, rule, sum(seconds.sum() for _, _, seconds in own), workers, site)
-        yield from ((gpu, pieces) for pieces in cut(own, count))
+        yield from ((gpu, pieces) for pieces in cut(study, own, count))
 
 
 def plan(study: Study, missing: Mapping[Series, np.ndarray], site: Site) -> list[tuple[Job, list[Piece]]]:
@@ -165,12 +191,11 @@ def plan(study: Study, missing: Mapping[Series, np.ndarray], site: Site) -> list
             ends = dict.fromkeys((pieces[0].series.slug, pieces[-1].series.slug))
             name = f"{rule}-{number:04d}-{'..'.join(ends)}"[:LONGEST_NAME]
             populations = {p.series.population for p in pieces if KINDS[p.series.kind].needs_population}
-            _, n, m, _ = np.max([piece.tasks.max(0) for piece in pieces], axis=0).astype(int).tolist()
             job = Job(
                 rule,
                 name,
                 seconds=sum(piece.seconds for piece in pieces),
-                memory_mb=memory_mb(study, n, m) + gpu * placement.CONTEXT_MB,
+                memory_mb=job_memory_mb(study, pieces, gpu),
                 needs=sorted({job for series in populations for job in solvers_of[series]}),
                 gpu=gpu,
             )

@@ -124,11 +124,15 @@ class Run:
         """The receipt, and links through which `snakemake --report` finds the page and its figures."""
         for path in report_files(self.study.page.parent):
             if path.suffix in (".html", ".pdf"):
-                link = self.links / path.name
+                place = path.relative_to(self.study.page.parent)
+                link = self.links / "-".join([*place.parts[1:2] * (len(place.parts) > 2), path.name])
                 link.parent.mkdir(exist_ok=True)
                 link.unlink(missing_ok=True)
                 link.symlink_to(os.path.relpath(path.resolve(), link.parent.resolve()))
         write_whole(self.folder / "outputs", self.outputs_digest())
+
+    def forget_outputs(self) -> None:
+        (self.folder / "outputs").unlink(missing_ok=True)
 
     def delivered(self, study: Study) -> bool:
         """Whether sweep.nc and the report are as this run left them, and are those of `study`."""

@@ -20,10 +20,9 @@ from gapsweep.study.jobs import compute
 from gapsweep.study.jobs.planner import Piece
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.sites.devices import claim_device
-from gapsweep.study.store.batches import gather, latest_results, save_batch
-from gapsweep.study.store.population import load_law
+from gapsweep.study.store.batches import every_result, gather, save_batch
 from gapsweep.study.store.survey import to_do_of
-from gapsweep.study.store.work import KINDS, Series, TaskGrid, as_tasks
+from gapsweep.study.store.work import KINDS, WEIGHTS, Series, TaskGrid, as_tasks
 from gapsweep.study.study import RESULTS
 
 RETRIES_ALONE = 8
@@ -50,7 +49,6 @@ class Worker:
         self.run, self.name, self.device, self.attempts = run, name, device, attempts
         self.short_of_memory = self.wants_memory = False
         self.study = run.study
-        self.law = load_law(self.study.store, self.study.data.hash)
         self.tag = f"{run.folder.name[-6:]}.{'-'.join(name.split('-')[:2])}"
         self.failed: dict[tuple[str, str], list[int]] = defaultdict(list)
         self.seconds_done = self.seconds_shown = 0.0
@@ -60,10 +58,13 @@ class Worker:
 
     def work(self, number: int, piece: Piece) -> None:
         series = piece.series
+        self.study = series.member(self.run.study)
+        self.law = self.study.law
         grid = TaskGrid(self.study.config, series.kind)
         (stored, to_do), places = to_do_of(self.study, series, self.tag), grid.locate(piece.tasks)[1]
         tasks, begun = (as_tasks(piece.tasks[mask.ravel()[places]]) for mask in (to_do, to_do & stored.found))
-        self.earlier = latest_results(series.folder(self.study), set(begun), self.tag)
+        folder = series.folder(self.study)
+        self.earlier = every_result(folder, [], set(begun).__contains__, self.tag)[0] if begun else {}
         print(
             f"{series.describe()}: {len(tasks)} to do, of which {len(begun)} are begun; "
             f"{len(piece.tasks) - len(tasks)} finished earlier",
@@ -136,7 +137,8 @@ class Worker:
         sizes = [axis + "..".join(map(str, sizes)) for axis, sizes in ends.items() if any(sizes)]
         later = [f"pass{passes + 1}"] * (passes > 0)
         logs = self.run.folder / "training" / series.slug / "-".join([series.kind, *sizes, *later, key[:6]])
-        return Watch(logs, self.checkpoints, lambda share: self.show_progress(share * len(tasks)))
+        weights = series.folder(self.study) / WEIGHTS
+        return Watch(logs, self.checkpoints, lambda share: self.show_progress(share * len(tasks)), weights)
 
     def read_populations(self, series: Series) -> dict[float, Rows]:
         config = self.study.config
@@ -197,7 +199,7 @@ def run_job(run: Run, name: str, attempts: Attempts | None = None) -> None:
         import torch
 
         torch.set_num_threads(1)
-        run.study.plugins.load(run.study.config.grid)
+        run.study.load_plugins()
         print(f"{name} on {device}", flush=True)
         worker = Worker(run, name, device, attempts or Attempts())
         for number, piece in enumerate(run.pieces(name)):

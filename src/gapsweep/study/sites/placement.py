@@ -15,24 +15,23 @@ CONTEXT_SECONDS, CONTEXT_MB = 10, 1500
 """What a job spends on its CUDA context and libraries."""
 
 
-def card_seconds(tasks: np.ndarray, seconds: np.ndarray) -> float:
+def card_seconds(tasks: np.ndarray, seconds: np.ndarray, launches: float | None) -> float:
     """For one setting's tasks (B, 4), which take `seconds` each on a core, if no batch spanned sizes."""
-    _, first, counts = np.unique(tasks[:, 1:3], axis=0, return_index=True, return_counts=True)
-    launches = np.ceil(counts / LARGEST_BATCH) * (LAUNCH_SECONDS + LAUNCH_FITS * seconds[first])
-    return float(launches.sum() + seconds.sum() / CARD_SPEED)
+    if launches is None:
+        _, first, counts = np.unique(tasks[:, 1:3], axis=0, return_index=True, return_counts=True)
+        launches = np.ceil(counts / LARGEST_BATCH) @ (LAUNCH_SECONDS + LAUNCH_FITS * seconds[first])
+    return float(launches + seconds.sum() / CARD_SPEED)
 
 
-def on_cards(work: list[tuple[np.ndarray, np.ndarray]], site: Site) -> list[bool]:
+def on_cards(cpu: list[float], card: list[float], site: Site) -> list[bool]:
     """Those that gain most go to the cards, until the cards would finish after the cores beside them."""
-    cpu = [float(seconds.sum()) for _, seconds in work]
-    card = [card_seconds(*part) for part in work]
     chosen, load, left, cores = (
-        [False] * len(work),
+        [False] * len(cpu),
         float(CONTEXT_SECONDS),
         sum(cpu),
         site.workers - site.gpus,
     )
-    for index in sorted(range(len(work)), key=lambda index: card[index] / cpu[index]) if site.gpus else ():
+    for index in sorted(range(len(cpu)), key=lambda index: card[index] / cpu[index]):
         gains = WORTH_A_CARD * (card[index] + CONTEXT_SECONDS) < cpu[index]
         if gains and (cores <= 0 or (load + card[index]) / site.gpus < left / cores):
             chosen[index], load, left = True, load + card[index], left - cpu[index]

@@ -96,18 +96,24 @@ def gather(folder: Path, grid: TaskGrid, wanted: Callable[[str], bool] = bool, j
     return result
 
 
-def latest_results(folder: Path, tasks: set[Task], job: str) -> dict[Task, Rows]:
-    """The whole stored result of each of a few tasks."""
+def every_result(
+    folder: Path, damaged: list[Path], wanted: Callable[[Task], bool] = bool, job: str = ""
+) -> tuple[dict[Task, Rows], dict[Task, float]]:
+    """The whole stored result of each wanted task, and the CPU seconds of its last pass."""
     found: dict[Task, Rows] = {}
-    for batch in open_batches(folder, [], seen_by(job)) if tasks else ():
-        for index, (task, passes) in enumerate(
-            zip(as_tasks(batch["task"][:]), passes_of(batch), strict=True)
-        ):
-            if task in tasks and passes > found.get(task, {"passes": 0})["passes"]:
-                found[task] = {
-                    name: column[index] for name, column in batch.variables.items() if name != "task"
-                }
-    return found
+    seconds = {}
+    for batch in open_batches(folder, damaged, seen_by(job)):
+        tasks, passes = as_tasks(batch["task"][:]), passes_of(batch)
+        later = [
+            i for i, t in enumerate(tasks) if wanted(t) and passes[i] > found.get(t, {"passes": 0})["passes"]
+        ]
+        columns = {name: column[:] for name, column in batch.variables.items() if later and name != "task"}
+        for index in later:
+            found[tasks[index]] = {
+                name: column[index] for name, column in (columns | {"passes": passes}).items()
+            }
+            seconds[tasks[index]] = float(batch.cpu_seconds) / len(tasks)
+    return found, seconds
 
 
 def set_aside(path: Path) -> None:

@@ -13,6 +13,7 @@ from gapsweep.errors import InputError
 from gapsweep.files import write_whole
 from gapsweep.study.data.sources import Summary, law_hash
 
+UNITS = "units.json"
 STORED_NAMES = {BetaMixture: "BetaMixture", GaussianMixture: "GaussianMixture", FiniteLaw: "Table"}
 
 
@@ -39,6 +40,7 @@ def load_law(store: Path, expected_hash: str) -> Law:
 
 
 def remember_table(store: Path, summary: Summary) -> None:
+    write_whole(store / UNITS, json.dumps(summary.units))
     if summary.source:
         write_whole(store / f"table-{summary.source}.json", json.dumps(asdict(summary)))
 

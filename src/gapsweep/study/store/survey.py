@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gapsweep.solvers.deep.weights import KEY_DIGITS
 from gapsweep.study.store.batches import Gathered, gather
 from gapsweep.study.store.standing import Standing
-from gapsweep.study.store.work import KINDS, Series, TaskGrid, series_of
+from gapsweep.study.store.work import KINDS, WEIGHTS, Series, TaskGrid, series_of
 from gapsweep.study.study import Study
 
 
@@ -36,6 +37,16 @@ class Survey:
 
 
 def survey(study: Study) -> Survey:
+    result = Survey()
+    for name, member in study.members.items():
+        own = survey_member(member)
+        for joint, part in ((result.missing, own.missing), (result.found, own.found)):
+            joint.update({series._replace(source=name): mask for series, mask in part.items()})
+        result.damaged.extend(own.damaged)
+    return result
+
+
+def survey_member(study: Study) -> Survey:
     result, refined = Survey(), {}
     for series in series_of(study.config, "fit"):
         standing, populations, fits = Standing.stored(study, series)
@@ -57,7 +68,11 @@ def to_do_of(study: Study, series: Series, job: str = "") -> tuple[Gathered, np.
         if series.kind == "fit":
             return fits, standing.fits_to_do
         return populations, standing.populations_to_do
-    stored = gather(series.folder(study), TaskGrid(study.config, series.kind), "generator_value".__eq__, job)
+    folder, wanted = series.folder(study), ("generator_value", "weights_key").__contains__
+    stored = gather(folder, TaskGrid(study.config, series.kind), wanted, job)
+    if "weights_key" in stored.rows:
+        kept = [int(path.stem, 16) for path in folder.glob(f"{WEIGHTS}/{'[0-9a-f]' * KEY_DIGITS}.npz")]
+        return stored, ~np.isin(stored.rows["weights_key"], kept)
     if not stored.rows:
         return stored, ~stored.found
     # A measurement of the population's generator is repeated when that generator changes.

@@ -1,0 +1,1 @@
+"""`gapsweep.load`: a finished study as tables, figures and networks."""

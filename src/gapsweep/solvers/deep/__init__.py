@@ -1,0 +1,1 @@
+"""Deep networks: ordinary GAN training, and estimates of its gaps by fresh critics."""
