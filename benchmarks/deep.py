@@ -15,7 +15,7 @@ from gapsweep.solvers.deep import kinds
 from gapsweep.solvers.deep.training import GAN
 from gapsweep.solvers.lightning import run_trainer
 
-CASES = (("mlp", 32, 32), ("mlp", 64, 32), ("conv", 32, 1))
+CASES = (("mlp", 32, 32), ("mlp", 64, 32), ("conv", 32, 5), ("conv", 64, 1))
 """The family, the width and the replicates."""
 LONGER = 5
 
@@ -48,7 +48,7 @@ def measure(options: Options) -> Sections:
             (f"{family}, width {width}", count, duration(ours), duration(plain), number(plain / ours))
         )
     shares = []
-    for family, width, _ in CASES[1:]:
+    for family, width, _ in CASES[1:3]:
         longer = replace(usual, critic_steps=LONGER * usual.critic_steps)
         found, best = (
             kinds.DATA(Batch(setting_for(family, width, training), [Task(0, 512, 0, 0)]))

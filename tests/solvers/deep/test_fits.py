@@ -94,8 +94,9 @@ def test_every_objective_trains_and_starts_near_its_floor(objective):
     assert ("code_accuracy" in rows) == (objective == "infogan")
 
 
-def test_a_perceptron_s_numbers_do_not_depend_on_its_batch():
-    setting, tasks = setting_of("mlp", objective="infogan"), [Task(0.1, 8, 16, r) for r in range(5)]
+@pytest.mark.parametrize("networks", ["mlp", "conv"])
+def test_a_fit_s_numbers_do_not_depend_on_its_batch(networks):
+    setting, tasks = setting_of(networks, objective="infogan"), [Task(0.1, 8, 16, r) for r in range(5)]
     together = kinds.FIT(Batch(setting, tasks))
     for part in (slice(3, 4), slice(1, 3)):
         for name, alone in kinds.FIT(Batch(setting, tasks[part])).items():
@@ -121,7 +122,7 @@ def test_a_killed_batch_redoes_only_the_steps_since_its_checkpoint(tmp_path, mon
         kinds.FIT(Batch(setting, tasks, watch=watched(tmp_path)))
     steps[:] = ["again"]
     resumed = kinds.FIT(Batch(setting, tasks, watch=watched(tmp_path)))
-    assert steps[1:] == list(range(11, 20))
+    assert steps[1:] == list(range(10, 20))
     for name, values in undisturbed.items():
         np.testing.assert_array_equal(resumed[name], values, name)
 

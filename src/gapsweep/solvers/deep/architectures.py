@@ -21,7 +21,7 @@ AUXILIARY_WIDTH = 128
 
 
 def activation(name: str) -> nn.Module:
-    return nn.LeakyReLU(LEAK) if name == "leaky_relu" else getattr(nn, deep.ACTIVATIONS[name])()
+    return nn.LeakyReLU(LEAK, inplace=True) if name == "leaky_relu" else getattr(nn, deep.ACTIVATIONS[name])()
 
 
 class Centre(nn.Module):
@@ -32,7 +32,10 @@ class Centre(nn.Module):
 
 
 class ToImage(nn.Module):
-    """From rows that hold (height, width, channels), as tables of images do, to channels first."""
+    """From rows that hold (height, width, channels), as tables of images do, to channels first.
+
+    The channels stay last in memory, where convolutions are fastest.
+    """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__()
@@ -114,13 +117,13 @@ class Convolutional(Architecture):
             stride = 2 if max(sides) >= SMALLEST_HALVED else 1
             sides = [-(-side // stride) for side in sides]
             stages.append((fine, coarse, stride))
-        return stages, (self.width, *sides)
+        return stages, (*sides, self.width)
 
     def encoder(self, outputs: int, between: str) -> list[nn.Module]:
         stages, last = self.stages()
         layers: list[nn.Module] = [nn.Conv2d(fine, coarse, 3, stride, 1) for fine, coarse, stride in stages]
         *convolutions, linear = joined([*layers, nn.Linear(math.prod(last), outputs)], between)
-        return [ToImage(self.shape), *convolutions, nn.Flatten(), linear]
+        return [ToImage(self.shape), *convolutions, FromImage(last), linear]
 
     def decoder(self, between: str) -> list[nn.Module]:
         stages, first = self.stages()
@@ -128,7 +131,7 @@ class Convolutional(Architecture):
             nn.ConvTranspose2d(coarse, fine, 2 + stride, stride, 1) for fine, coarse, stride in stages[::-1]
         ]
         linear, *convolutions = joined([nn.Linear(self.k, math.prod(first)), *layers], between)
-        return [linear, nn.Unflatten(1, first), *convolutions, FromImage(self.shape)]
+        return [linear, ToImage(first), *convolutions, FromImage(self.shape)]
 
 
 class Own(Architecture):

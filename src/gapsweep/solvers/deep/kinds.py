@@ -13,8 +13,8 @@ from gapsweep.core.deep import OWN
 from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.solvers.deep.sources import HELD_OUT_POINTS
 
-MOST_TOGETHER = 32
-TOGETHER_WEIGHTS = 2**19
+FEWEST_TOGETHER, MOST_TOGETHER = 4, 32
+TOGETHER_PRODUCTS = 2**19
 """A CPU's batch holds networks with about so many products in all. Larger ones gain nothing from company."""
 STEP_SECONDS = {"mlp": 2e-3, "conv": 3e-3, OWN: 4e-3}
 PRODUCT_SECONDS = 5e-10
@@ -61,11 +61,10 @@ class DeepWork(Computation):
     trains: bool = False
 
     def block(self, setting: Setting) -> int:
-        """Only perceptrons share a CPU's batch, where convolutions gain little."""
+        """A CPU's batch. A user's module may not survive batching, and trains alone."""
         assert setting.networks
-        most = min(TOGETHER_WEIGHTS // products(setting), HELD_OUT_NUMBERS // held_out_numbers(setting))
-        fitting = min(MOST_TOGETHER, max(1, most))
-        return fitting if setting.networks.family == "mlp" else 1
+        most = min(TOGETHER_PRODUCTS // products(setting), HELD_OUT_NUMBERS // held_out_numbers(setting))
+        return 1 if setting.networks.family == OWN or most < FEWEST_TOGETHER else min(MOST_TOGETHER, most)
 
     def steps(self, setting: Setting) -> float:
         """In steps of training."""
@@ -80,7 +79,7 @@ class DeepWork(Computation):
         return self.steps(setting) * (shared + own)
 
     def size(self, setting: Setting, scale: float) -> int:
-        """Of a batch. A user's module may not survive batching."""
+        """Of a batch, on a device that holds `scale` times a CPU's."""
         assert setting.networks
         most = max(1, HELD_OUT_NUMBERS // held_out_numbers(setting))
         return 1 if setting.networks.family == OWN else min(self.block(setting) * int(scale), most)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,8 @@ from torch.nn.modules.conv import _ConvNd
 ALIGNMENT = 64
 """Each fit's weights start on a whole vector, so that Adam rounds them alike in any batch."""
 FIRST_ITERATIONS = 15
+NEVER_ZERO = 1e-18
+"""Keeps the power iteration alive in a layer that starts at zero."""
 
 
 def capped_layers(module: nn.Module) -> dict[str, nn.Module]:
@@ -41,6 +43,7 @@ class Stack(nn.Module):
         self.template, self.batched, self.cap = modules[0], len(modules) > 1, cap
         own = dict(self.template.named_parameters())
         self.shapes = {name: weight.shape for name, weight in own.items()}
+        self.tied = len(own) < len(list(self.template.named_parameters(remove_duplicate=False)))
         self.frozen = {name for name, weight in own.items() if not weight.requires_grad}
         self.sizes = [math.prod(shape) for shape in self.shapes.values()]
         self.sizes.append(-sum(self.sizes) % ALIGNMENT)
@@ -48,7 +51,9 @@ class Stack(nn.Module):
         self.weights = nn.Parameter(nn.functional.pad(rows, (0, self.sizes[-1])))
         self.capped = [name for name in capped_layers(self.template) if name in own] if cap else []
         for number, name in enumerate(self.capped):
-            self.register_buffer(f"singular_{number}", torch.ones(len(modules), 1, self.shapes[name][0]))
+            self.register_buffer(
+                f"singular_{number}", torch.ones(len(modules), 1, math.prod(self.shapes[name][1:]))
+            )
         with torch.no_grad():
             for _ in range(FIRST_ITERATIONS):
                 self.acting()
@@ -60,29 +65,40 @@ class Stack(nn.Module):
             for (name, shape), part in parts
         }
 
-    def acting(self) -> dict[str, Tensor]:
+    def acting(self, iterate: bool = True) -> dict[str, Tensor]:
         parts = self.parts(self.weights)
         for number, name in enumerate(self.capped):
-            matrix, left = parts[name].flatten(2), self.get_buffer(f"singular_{number}")
+            matrix, right = parts[name].flatten(2), self.get_buffer(f"singular_{number}")
             # Products and sums round alike at any place in a batch, which matrix products need not.
-            right = nn.functional.normalize((left.mT * matrix.detach()).sum(1, keepdim=True), dim=2)
-            image = (matrix * right).sum(2)
-            size = torch.linalg.vector_norm(image, dim=1)
-            left.copy_((image.detach() / size.detach()[:, None]).nan_to_num(1)[:, None])
-            excess = (size / self.cap).clamp(min=1)
+            if iterate:
+                with torch.no_grad():
+                    turned = (
+                        ((matrix * right).sum(2, keepdim=True) * matrix).sum(1, keepdim=True).add_(NEVER_ZERO)
+                    )
+                    torch.div(turned, torch.linalg.vector_norm(turned, dim=2, keepdim=True), out=right)
+            excess = (torch.linalg.vector_norm((matrix * right).sum(2), dim=1) / self.cap).clamp(min=1)
             parts[name] = parts[name] / excess.view(-1, *[1] * len(self.shapes[name]))
         return parts
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.using(self.acting())(x)
+        return self.called(self.acting(), x)
 
-    def using(self, parts: dict[str, Tensor]) -> Callable[[Tensor], Tensor]:
+    def fixed(self, x: Tensor) -> Tensor:
+        """As the finished network acts, with a gradient for x alone."""
+        with torch.no_grad():
+            parts = self.acting(iterate=False)
+        self.template.eval()
+        scores = self.called(parts, x)
+        self.template.train()
+        return scores
+
+    def called(self, parts: dict[str, Tensor], x: Tensor) -> Tensor:
         def one(own: dict[str, Tensor], x: Tensor) -> Tensor:
-            return functional_call(self.template, own, (x,))
+            return functional_call(self.template, own, (x,), tie_weights=self.tied)
 
         if self.batched:
-            return lambda x: vmap(one)(parts, x)
-        return lambda x: one({name: part.squeeze(0) for name, part in parts.items()}, x.squeeze(0))[None]
+            return vmap(one)(parts, x)
+        return one({name: part.squeeze(0) for name, part in parts.items()}, x.squeeze(0))[None]
 
     @torch.no_grad()
     def network(self, row: int) -> nn.Module:

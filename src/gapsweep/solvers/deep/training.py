@@ -20,6 +20,8 @@ BETAS = (0.0, 0.99)
 """With momentum the two players circle each other."""
 RATE_FACTORS = (8, 1)
 """The discriminator learns faster than the generator, which otherwise outruns it and collapses."""
+UPDATES = 10
+"""In one of Lightning's steps, which costs a tenth of a small network's update."""
 LOGGED_STEPS = 20
 CURVE_ROWS = 2048
 """The held-out gap along training is taken on at most so many points of each set."""
@@ -57,8 +59,10 @@ class GAN(Resumable):
         ]
 
     def training_step(self, _: int) -> None:
-        if self.done == self.steps:
-            return
+        for _ in range(min(UPDATES, self.steps - self.done)):
+            self.update()
+
+    def update(self) -> None:
         size, like = self.options.batch_size, self.generator.weights
         x = minibatches([pair.draw_x for pair in self.samples], self.streams, size, like)
         z = minibatches([pair.draw_z for pair in self.samples], self.streams, size, like)
@@ -70,11 +74,7 @@ class GAN(Resumable):
         # One pass over both, so that batch normalisation cannot tell them apart by their statistics.
         distance = payoff(self.objective, *self.discriminator(torch.cat([x, y.detach()], 1)).chunk(2, 1))
         self.descend(0, -distance)
-        with torch.no_grad():
-            critic = self.discriminator.using(self.discriminator.acting())
-        self.discriminator.eval()
-        fooling = self.objective.generated.value(critic(y).double()).mean((1, 2))
-        self.discriminator.train()
+        fooling = self.objective.generated.value(self.discriminator.fixed(y).double()).mean((1, 2))
         # The generator feels λ times the reward, and the auxiliary network all of it, even at λ = 0.
         reward = self.reward(z, y.detach() + self.lam * (y - y.detach()))
         self.descend(1, fooling - reward)
