@@ -148,3 +148,14 @@ def test_a_job_that_slurm_stops_is_explained_in_slurm_s_words(tmp_path):
     )
     output = project.call(*with_profile(project), "--retries", "0", status=1)
     assert re.search(r"Job population-0001.*slurm_logs.* ends with: slurmstepd.*CANCELLED", output)
+
+
+@plain
+def test_the_documented_networks_give_the_local_numbers(tmp_path):
+    local, project = Project(tmp_path / "local"), Project(tmp_path / "cluster")
+    for place in (local, project):
+        place.use_documented_networks()
+    local.call("gapsweep", "run")
+    project.call(*with_profile(project))
+    assert project.sweep().held_out_gap.notnull().all()
+    assert project.sweep().equals(local.sweep())

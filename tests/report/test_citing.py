@@ -12,7 +12,7 @@ import xarray as xr
 
 from gapsweep.cli import main
 from gapsweep.report.analysis.results import Results
-from gapsweep.report.glossary import ENTRIES
+from gapsweep.report.glossary import entries
 from gapsweep.study.config.reading import load_config
 from gapsweep.study.dataset.publish import audited_dataset
 from tests.audit.synthetic import audited
@@ -41,7 +41,9 @@ def test_each_violated_claim_has_a_counterexample_that_the_dataset_bears_out(dat
 def test_every_label_on_the_page_is_defined_there(report):
     labels = set(re.findall(r"\[[A-Z]\d+\]", plain(report.read_text())))
     assert (
-        {"[L10]", "[T1]"} < labels <= {words for entry in ENTRIES for words in entry.mentions or [entry.term]}
+        {"[L10]", "[T1]"}
+        < labels
+        <= {words for entry in entries(deep=False) for words in entry.mentions or [entry.term]}
     )
     assert '<a class="term" href="#term-L10">[L10]</a>' in element(report, "figure", 'id="figure-gap-n-tanh"')
 

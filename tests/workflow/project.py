@@ -19,9 +19,10 @@ BIN = Path(sys.executable).parent
 TINY = {"replicates": 4, "grid": {"V": 1, "lam": [0.1, 1], "n": [16, 64, 256], "m": [16, 64]}}
 
 
-def documented(language: str) -> str:
-    """The examples of docs/extending.md."""
-    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+def documented(language: str, name: str = "extending", section: str = "") -> str:
+    """The examples of a page of the docs, or of one of its sections."""
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+    page = page.split(f"## {section}\n")[1].split("\n## ")[0] if section else page
     return "\n".join(re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL))
 
 
@@ -35,6 +36,10 @@ class Project:
 
     def configure(self, **changes) -> None:
         (self.folder / "study.yaml").write_text(json.dumps(TINY | changes))
+
+    def use_documented_networks(self) -> None:
+        for language, file in (("yaml", "study.yaml"), ("python", "mine.py")):
+            (self.folder / file).write_text(documented(language, "deep", "Your own networks"))
 
     def copy(self, folder: Path) -> "Project":
         return Project(shutil.copytree(self.folder, folder))

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -64,14 +65,30 @@ def test_an_axis_left_out_takes_one_value_and_the_name_is_the_stem(folder):
         ("grid:\n  n: 64, 128", "a list such as [1, 2]"),
         ("grid:\n  n: [1,000]", "grid.n: 0"),
         ("grid: {n: 1e9}", "less than or equal to 100000000"),
-        ("grid: {activation: relu}", "use one of sigmoid, tanh, ramp, sine, step"),
+        ("grid: {activation: gelu}", "use one of sigmoid, tanh, ramp, sine, step"),
+        ("grid: {activation: relu}", "relu is for deep networks; add `networks: mlp`"),
+        ("grid: {depth: 3}", "depth is for deep networks"),
+        ("grid: {width: 65}", "a width above 64 is for deep networks"),
+        ("{networks: mlp, grid: {width: 1025}}", "less than or equal to 1024"),
+        ("{networks: mlp, grid: {activation: step}}", "deep networks take relu, leaky_relu"),
+        ("{networks: mlp, effort: 2}", "`effort` is for two-layer networks"),
+        ("networks: resnet", "networks: 'resnet': use a value that is 'two_layer', 'mlp' or 'conv'"),
+        ("networks: {generator: 'a:b'}", "networks.discriminator is missing"),
+        ("{networks: {generator: 'a:b', discriminator: 'a:c'}, grid: {depth: 3}}", "remove those axes"),
+        ("training: {steps: 5}", "`training` is for deep networks"),
+        ("bounds: {b: {target: held_out_gap, formula: '1'}}", "which two-layer networks do not have"),
+        ("{networks: mlp, bounds: {b: {target: gap_n, formula: L1}}}", "uses L1, which deep networks do not"),
+        ("{data: {dataset: iris}, populations: {a: {dataset: wine}}}", "takes the place of `data`"),
+        ("populations: {../a: {dataset: wine}}", "it names a folder"),
+        ("populations: {a: {dataset: wine}, A: {dataset: iris}}", "differ only in letter case"),
+        ("data: {distribution: coin, dim: 17}", "a dim of at most 16"),
         ("grid: {objective: wasserstein}", "use one of linear, vanilla, infogan"),
         ("grid: {objective: 'mine.py:loss'}", "write module:attribute"),
         ("grid: {activation: 'step/mine:bump'}", "choose another discriminator"),
         ("codes: {categorical: 1}", "codes.categorical: 1: a code with one class"),
         ("trainer: adam", "'accurate' or 'alternating'"),
         ("alternating: {steps: 10}", "add `trainer: alternating`"),
-        ("steps: 100", "it belongs under `alternating:`"),
+        ("steps: 100", "it belongs under `training:` or `alternating:`"),
         ("data: {dataset: digits, shape: [7, 8]}", "shape [7, 8] has 56 values, but 64 columns"),
         ("data: {dataset: digits, shape: 64}", "write [height, width]"),
         ("replicate: 3", "replicate: 3: unknown key; did you mean replicates?"),
@@ -127,7 +144,8 @@ def test_any_mapping_is_refused_with_a_message_or_round_trips(overrides):
     [*sorted(ROOT.glob("config/*.yaml")), ROOT / "src/gapsweep/study/config/template.yaml"],
     ids=lambda p: p.name,
 )
-def test_shipped_configs_are_valid(path):
+def test_shipped_configs_are_valid(path, folder):
+    np.save("fashion.npy", np.arange(3 * 28 * 28).reshape(3, 28, 28))
     study, _ = load_study([path])
     assert Study.from_json(study.as_json()).as_json() == study.as_json()
 

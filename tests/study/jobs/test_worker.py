@@ -126,9 +126,9 @@ def test_a_queued_job_is_not_disturbed_by_a_changed_data_file(solver, folder):
     study, law = small(data={"file": "table.csv"})
     run = planned_run(study, law)
     (folder / "table.csv").unlink()
-    assert worker.Worker(run, "train-0001", "cpu", worker.Attempts()).law.points.ravel() == pytest.approx(
-        [0, 1 / 3, 1]
-    )
+    assert worker.Worker(
+        run, "train-0001", "cpu", worker.Attempts()
+    ).study.law.points.ravel() == pytest.approx([0, 1 / 3, 1])
 
 
 def test_a_job_planned_by_other_numerics_refuses_to_run(solver, monkeypatch):

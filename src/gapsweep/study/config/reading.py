@@ -152,9 +152,9 @@ def suggestion(location: Sequence[str | int]) -> str:
         for name, field in Config.model_fields.items()
         for inner in sections_in(field.annotation)
     }
-    for home, inner in homes.items():
-        if typed in map(folded, inner.model_fields):
-            return f"it belongs under {home}"
+    homes.pop("`populations:`")  # Its keys are those of `data`.
+    if places := [home for home, inner in homes.items() if typed in map(folded, inner.model_fields)]:
+        return f"it belongs under {' or '.join(places)}"
     if close := difflib.get_close_matches(typed, section.model_fields, 1):
         return f"did you mean {close[0]}?"
     return f"use {', '.join(section.model_fields)}"

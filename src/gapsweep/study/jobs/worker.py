@@ -59,7 +59,6 @@ class Worker:
     def work(self, number: int, piece: Piece) -> None:
         series = piece.series
         self.study = series.member(self.run.study)
-        self.law = self.study.law
         grid = TaskGrid(self.study.config, series.kind)
         (stored, to_do), places = to_do_of(self.study, series, self.tag), grid.locate(piece.tasks)[1]
         tasks, begun = (as_tasks(piece.tasks[mask.ravel()[places]]) for mask in (to_do, to_do & stored.found))
@@ -106,7 +105,7 @@ class Worker:
         self.clock = time.process_time()
         self.attempts.announce(name)
         try:
-            setting = series.setting(self.study, self.law)
+            setting = series.setting(self.study, self.study.law)
             compute.solve(
                 series.kind,
                 setting,
