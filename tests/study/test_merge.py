@@ -46,14 +46,14 @@ def test_two_halves_give_the_whole_with_no_training(solver):
     run_in("theirs", first_replicate=3, n=[8, 32, 64])
     run_in(".", n=[8, 32, 64])
     said = merged(n=[8, 32, 64])
-    assert "fits: 36 added, 0 improved, 0 already here" in said
+    assert "fits: 36 added, 0 replaced, 0 already here" in said
     assert "  replicates: 6" in said
     assert survey(small(replicates=6, n=[8, 32, 64])[0]).complete
     here = audited_dataset(*small(replicates=6, n=[8, 32, 64]), [])
     with contextlib.chdir("whole"):
         xr.testing.assert_equal(here, audited_dataset(*small(replicates=6, n=[8, 32, 64]), []))
     files = set(Path("results").rglob("store/*/*/*/*.nc"))
-    assert "fits: 0 added, 0 improved, 36 already here" in merged(n=[8, 32, 64])
+    assert "fits: 0 added, 0 replaced, 36 already here" in merged(n=[8, 32, 64])
     assert set(Path("results").rglob("store/*/*/*/*.nc")) == files
 
 
@@ -122,3 +122,15 @@ def test_a_damaged_file_is_named_and_left_out(solver):
     said = merged()
     assert f"{damaged} is damaged" in said
     assert "4 results are still to do" in said
+
+
+def test_a_hole_between_the_replicates_is_named(solver):
+    run_in("theirs", first_replicate=100)
+    assert "replicates: 103  # neither run has 97 of these" in merged()
+
+
+def test_a_sound_deep_fit_outranks_a_diverged_one():
+    sound, diverged = (
+        {"diverged": np.array(flag), "distance": np.array(1.3 * (1 - flag))} for flag in (0.0, 1.0)
+    )
+    assert merge.rank(sound) < merge.rank(diverged)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
@@ -7,6 +8,7 @@ import xarray as xr
 import gapsweep
 from gapsweep.cli import main
 from gapsweep.errors import InputError
+from gapsweep.report.comparison.populations import Populations
 from gapsweep.report.files import report_files
 from gapsweep.study.dataset.publish import audited_dataset, write_sweep
 from gapsweep.study.earlier import keep_earlier_outputs
@@ -85,3 +87,24 @@ def test_studies_with_no_shared_cell_are_refused(solver):
     with pytest.raises(SystemExit, match=r"no V in common.*a has 1.0; b has 2.0"):
         main(["report", *sweeps])
     assert not Path("reports").exists()
+
+
+def test_another_delta_is_refused_and_a_bound_with_two_meanings_is_left_out(solver):
+    bounds = ({"mine": {"target": "gap_n", "formula": formula}} for formula in ("1 / n", "n"))
+    sweeps = {
+        name: gapsweep.load(finished(name=name, bounds=own).sweep).dataset
+        for name, own in zip("ab", bounds, strict=True)
+    }
+    assert {"eq13", "mine"} & {claim.name for claim in Populations(sweeps).claims["a"]} == {"eq13"}
+    with pytest.raises(InputError, match=r"different delta, \[0.05, 0.5\]"):
+        Populations(sweeps | {"c": gapsweep.load(finished(name="c", delta=0.5).sweep).dataset})
+
+
+def test_populations_that_differ_only_in_units_keep_their_own(solver):
+    Path("t.csv").write_text("c,f\n" + "".join(f"{c},{2 * c + 32}\n" for c in range(5)))
+    results = gapsweep.load(
+        finished(populations={name: {"file": "t.csv", "columns": name} for name in "cf"}).sweep
+    )
+    Path("t.csv").unlink()
+    ends = [results.generator(name, lam=0, n=None).in_units(np.array([0, 1])).tolist() for name in "cf"]
+    assert ends == [[0, 4], [32, 40]]

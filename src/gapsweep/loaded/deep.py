@@ -31,11 +31,17 @@ def deep_network(
     if not (weights := load_weights(folder, key.item(), role)):
         raise InputError(f"this fit has no {role} network; only `infogan` has one")
     try:
-        return restored(untrained(role, dataset, key, module), weights)
+        network = restored(untrained(role, dataset, key, module), weights)
     except RuntimeError as error:
         raise InputError(
             f"the stored weights do not fit this module: {' '.join(str(error).split())}"
         ) from None
+    network.register_forward_pre_hook(in_own_precision)
+    return network
+
+
+def in_own_precision(network: nn.Module, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+    return inputs[0].to(next(network.parameters()))
 
 
 def untrained(

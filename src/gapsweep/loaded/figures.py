@@ -48,7 +48,10 @@ def figure_of(members: Mapping[str, xr.Dataset], stem: str, typed: Mapping[str, 
         drawn = ((slot, chart) for slot in named if (chart := slot.draw()))
         (slot, chart), other = next(drawn, (named[0], None)), next(drawn, None)
         if chart is None:
-            raise InputError(f"this study has nothing to draw in {stem!r} at these values")
+            raise InputError(
+                f"this study has nothing to draw in {stem!r} here; a curve needs finished fits at two values "
+                "of its axis"
+            )
         if other and slot.model and other[0].model:
             axes = [
                 axis

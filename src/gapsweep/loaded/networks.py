@@ -43,7 +43,7 @@ class Generator(nn.Module):
         self.eval()
 
     def forward(self, z: Tensor) -> Tensor:
-        return self.network(z.to(next(self.parameters())))
+        return self.network(z)
 
     @cached_property
     def units(self) -> Units | None:
@@ -58,8 +58,10 @@ class Generator(nn.Module):
             points = (
                 torch.cat(list(map(self, torch.from_numpy(z).split(ROWS_AT_ONCE)))).double().cpu().numpy()
             )
-        if scaled:
-            return points
+        return points if scaled else self.in_units(points)
+
+    def in_units(self, points: np.ndarray) -> np.ndarray:
+        """Any points on the study's scale, such as a fit's data, in the data's own units."""
         if self.units is None:
             warnings.warn(
                 "neither the data's table nor the study's store is at hand, so these points are scaled to "

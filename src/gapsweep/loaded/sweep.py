@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -74,10 +75,15 @@ class Sweep:
         return figure_of(members, stem, selection)
 
     def samples(
-        self, n: int, m: int, replicate: int, population: str | None = None
+        self, n: int | None, m: int | None, replicate: int, population: str | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The data and the generator's inputs behind a fit, on the study's scale."""
-        return samples(self.member(population), n, m, replicate, self.file)
+        """The data and the generator's inputs behind a fit, on the study's scale.
+
+        For deep networks, None gives the points that stood for the population.
+        """
+        with suppress(InputError):  # The file may be another population's.
+            return samples(self.member(population), n or 0, m or 0, replicate)
+        return samples(self.member(population), n or 0, m or 0, replicate, self.file)
 
     def generator(self, population: str | None = None, module: Any = None, **selection: Any) -> "Generator":
         """m=None gives the fit of (9), and n=None the population's. `module` is a function of your own."""

@@ -54,6 +54,10 @@ def is_deep(dataset: xr.Dataset) -> bool:
 def check_comparable(members: Mapping[str, xr.Dataset]) -> None:
     if len(set(map(is_deep, members.values()))) > 1:
         raise InputError("deep and two-layer studies measure different gaps, and cannot be compared")
+    if len(deltas := {float(dataset.attrs["delta"]) for dataset in members.values()}) > 1:
+        raise InputError(
+            f"the studies' bounds have different delta, {sorted(deltas)}; run them again with one"
+        )
     for axis in ("activation", "objective", "width", "depth", "V", "lam", "n", "m"):
         values = {
             name: np.atleast_1d(one[axis]).tolist() for name, one in members.items() if axis in one.coords

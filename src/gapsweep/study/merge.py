@@ -89,18 +89,22 @@ def differences(mine: Study, theirs: Origin) -> list[str]:
 def rank(row: Rows) -> tuple:
     """Least for the better result. The last part settles a tie alike in either order of merging.
 
-    It alone decides between deep fits, since choosing by an estimate would bias their gaps.
+    It alone decides between sound deep fits, since choosing by an estimate would bias their gaps.
     """
     value = row.get("value", row.get("generator_value", 0)) + row.get("frank_wolfe_gap", 0)
     content = b"".join(np.asarray(row[name]).tobytes() for name in sorted(row) if name != "passes")
-    return float(value), -float(row.get("work", 0)), -len(content), content
+    return float(row.get("diverged", 0)), float(value), -float(row.get("work", 0)), -len(content), content
 
 
 @dataclass
 class Tally:
     added: int = 0
-    improved: int = 0
+    replaced: int = 0
     held: int = 0
+
+
+def is_whole(folder: Path, row: Rows) -> bool:
+    return "weights_key" not in row or weights_path(folder / WEIGHTS, float(row["weights_key"])).exists()
 
 
 def merge_series(mine: Path, theirs: Path, tally: Tally) -> Iterator[str]:
@@ -109,7 +113,7 @@ def merge_series(mine: Path, theirs: Path, tally: Tally) -> Iterator[str]:
     yield from (f"{path} is damaged, and was left out." for path in damaged)
     taken: dict[tuple, dict[Task, Rows]] = {}
     for task, row in offered.items():
-        if task in own and rank(own[task]) <= rank(row):
+        if task in own and rank(own[task]) <= rank(row) and is_whole(mine, own[task]):
             tally.held += 1
             continue
         if "weights_key" in row:
@@ -121,7 +125,7 @@ def merge_series(mine: Path, theirs: Path, tally: Tally) -> Iterator[str]:
             write_whole(weights_path(mine / WEIGHTS, float(row["weights_key"])), content)
         # The store's rule is that the later pass counts.
         passes = np.maximum(row["passes"], own[task]["passes"] + 1) if task in own else row["passes"]
-        tally.improved, tally.added = tally.improved + (task in own), tally.added + (task not in own)
+        tally.replaced, tally.added = tally.replaced + (task in own), tally.added + (task not in own)
         taken.setdefault(tuple(row), {})[task] = row | {"passes": passes}
     for rows in taken.values():
         tasks = list(rows)
@@ -144,7 +148,9 @@ def config_changes(mine: Config, theirs: Config) -> list[str]:
     first = min(mine.first_replicate, theirs.first_replicate)
     count = max(mine.replicate_indices.stop, theirs.replicate_indices.stop) - first
     changes += [f"first_replicate: {first}"] * (first != mine.first_replicate)
-    changes += [f"replicates: {count}"] * (count != mine.replicates)
+    lacking = count - mine.replicates - theirs.replicates
+    hole = f"  # neither run has {lacking} of these, which would be trained" * (lacking > 0)
+    changes += [f"replicates: {count}{hole}"] * (count != mine.replicates)
     if theirs.trainer != "accurate" and (mine.trainer, mine.alternating) != (
         theirs.trainer,
         theirs.alternating,
@@ -187,7 +193,7 @@ def merge_into(study: Study, folder: Path) -> Iterator[str]:
                     yield from merge_series(member.store.joinpath(*series.parts[-2:]), series, tally)
         yield f"From {folder}:"
         for noun, tally in tallies.items():
-            yield f"  {noun}: {tally.added} added, {tally.improved} improved, {tally.held} already here"
+            yield f"  {noun}: {tally.added} added, {tally.replaced} replaced, {tally.held} already here"
         yield from left_out
         changes = dict.fromkeys(
             line for member, origin in pairs for line in config_changes(member.config, origin.config)

@@ -66,7 +66,7 @@ class Study:
     def prepare_store(self) -> None:
         for member in self.members.values():
             save_law(member.store, member.law)
-            remember_table(member.store, member.data)
+            remember_table(member.store, member.data, member.population)
 
     def networks(self, depth: int = Networks.depth) -> Networks | None:
         config = self.config
@@ -101,7 +101,7 @@ class Study:
     @property
     def heads(self) -> int:
         """The most outputs of any network that is searched for."""
-        return self.codes.heads if self.informative else 1
+        return self.codes.heads if self.informative and not self.config.deep else 1
 
     @property
     def samples_shown(self) -> int:

@@ -103,6 +103,6 @@ def test_a_batch_of_replicates_is_never_cut_between_jobs_and_large_networks_get_
     study, _ = small(networks="mlp", replicates=70)
     pieces = [piece for _, own in plan(study, survey(study).missing, Site(7)) for piece in own]
     assert {piece.tasks[0, 3] for piece in pieces} <= {0, 32, 64}
-    study, _ = small(networks="mlp", width=1024, replicates=2)
+    study, _ = small(networks="mlp", width=1024, replicates=2, device="auto")
     jobs = plan(study, survey(study).missing, Site(8, gpus=8, queued=True))
     assert {job.gpu for job, _ in jobs if job.rule == "train"} == {True}

@@ -11,10 +11,12 @@ import xarray as xr
 from gapsweep.report import method, wording
 from gapsweep.report.analysis import directions
 from gapsweep.report.analysis.claims import claim_ratios
-from gapsweep.report.analysis.results import Model, pick, tidy
+from gapsweep.report.analysis.coverage import estimates
+from gapsweep.report.analysis.results import Model, Results, pick, tidy
 from gapsweep.report.comparison import figures
 from gapsweep.report.comparison.populations import Populations
 from gapsweep.report.contents import PerModel, Slot, Tables, for_each_model
+from gapsweep.report.deep.contents import ESTIMATES
 from gapsweep.report.findings.summary import Point, Summary
 from gapsweep.report.markup import literal
 from gapsweep.report.picture import Picture
@@ -22,6 +24,7 @@ from gapsweep.report.tables.ranking import ranking_table
 from gapsweep.report.tables.results import daggered, heading
 from gapsweep.report.tables.table import Table
 
+UNPROVED = "For {}, the best discriminator is found by a search that cannot always prove that it is the best."
 LOOSENESS_SHOWN = ("T4", "T1_n", "eq13", "N1_n")
 
 
@@ -101,9 +104,7 @@ def errors_in_dimension(joint: Populations) -> pd.DataFrame:
         return xr.concat(even, pd.Index([joint.dims[name] for name in names], name="d"), join="inner")
 
     for claim in directions.on_gaps(joint.first, next(iter(joint.claims.values()))):
-        if all(
-            (claim.name, claim.latex) in [(c.name, c.latex) for c in own] for own in joint.claims.values()
-        ):
+        if all(claim.name in [other.name for other in own] for own in joint.claims.values()):
             gaps = along_d([study.data[claim.target] for study in studies])
             resolved = along_d([study.summary(claim.target).resolved for study in studies])
             bound = along_d([directions.bound_of(study, claim) for study in studies])
@@ -165,22 +166,30 @@ def prose(joint: Populations, pictures: Sequence[Picture]) -> dict[str, Any]:
     ]
     studies = joint.studies
     noise = sorted({int(study.data.attrs["noise_dim"]) for study in studies.values()})
+    measured = "the trained networks' objective" if joint.deep else "the best value of its training objective"
+    unproved = [literal(name) for name, study in studies.items() if estimates(study)]
     unfinished = [name for name, study in studies.items() if study.data.gap_nm.isnull().any()]
     return {
         "introduction": (
             "This page compares the generalization gaps of a GAN on "
             f"{wording.count(len(studies), 'population')}: "
-            "how far the best value of its training objective on a random sample lies from that on the whole "
-            f"population. The noise has $k$ = {wording.listed(map(str, noise))}."
+            f"how far {measured} on a random sample lies from that on the whole population. "
+            f"The noise has $k$ = {wording.listed(map(str, noise))}."
         ),
-        "headline": "Only the settings that all of them share are compared.",
+        "estimates": ESTIMATES
+        if joint.deep
+        else [UNPROVED.format(wording.listed(unproved))] * bool(unproved),
+        "headline": "Only the values of each axis that all of them share are compared.",
         "findings": [],
         "summary": Summary(f"gap-{x}", points),
         "missing": [f"Some fits of {wording.listed(map(literal, unfinished))} have no result."]
         * bool(unfinished),
         "method": ["Each population has its own fits, audit and report, which its page describes."],
-        "facts": {
-            literal(name): f"{literal(study.data.attrs['data_description'])} {method.headline(study)}"
-            for name, study in studies.items()
-        },
+        "facts": {literal(name): description(study) for name, study in studies.items()},
     }
+
+
+def description(study: Results) -> str:
+    facts = method.facts(study)
+    training = (f"{topic}: {facts[topic]}." for topic in ("Networks", "Training") if topic in facts)
+    return " ".join([facts["Data"], method.headline(study), *training])

@@ -1,5 +1,6 @@
 """Several populations' results, on the part of the grid that they share."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from gapsweep.report import editions
-from gapsweep.report.analysis.claims import read_claims
+from gapsweep.report.analysis.claims import JudgedClaim, read_claims
 from gapsweep.report.analysis.results import GRID_AXES, POOLED, Selection
 from gapsweep.report.drawing.plots import Plot
 from gapsweep.report.drawing.style import SeriesStyle
@@ -21,7 +22,7 @@ class Populations:
         check_comparable(members)
         self.deep = is_deep(next(iter(members.values())))
         self.studies = {name: editions.read(dataset)[1] for name, dataset in shared(members).items()}
-        self.claims = {name: read_claims(study) for name, study in self.studies.items()}
+        self.claims = unambiguous({name: read_claims(study) for name, study in self.studies.items()})
         self.dims = {name: int(dataset.attrs["data_dim"]) for name, dataset in members.items()}
         self.first = next(iter(self.studies.values()))
         self.models, self.shown = self.first.models, self.first.shown
@@ -56,6 +57,13 @@ class Populations:
             frames.append(frame.assign(population=name, d=self.dims[name]))
             series |= own
         return pd.concat(frames), series
+
+
+def unambiguous(claims: Mapping[str, list[JudgedClaim]]) -> dict[str, list[JudgedClaim]]:
+    """Without those whose name stands for different statements in different studies."""
+    statements = {(one.name, one.latex, one.level) for own in claims.values() for one in own}
+    meanings = Counter(name for name, *_ in statements)
+    return {study: [one for one in own if meanings[one.name] == 1] for study, own in claims.items()}
 
 
 def shared(members: Mapping[str, xr.Dataset]) -> dict[str, xr.Dataset]:

@@ -66,14 +66,12 @@ def figure_slots(study: DeepResults, claims: Sequence[JudgedClaim]) -> Iterator[
 
 
 def cell_table(study: DeepResults, model: Model) -> Table:
-    gaps = ("held_out_gap", "fitted_gap", "gap_nm")
-    names = [*gaps, "sliced_distance", "memorisation"]
-    columns = {
-        name: study.mean(name).value
-        for name in (*names, "code_accuracy", "code_explained")
-        if name in study.data
-    }
+    gaps, measures = ("held_out_gap", "fitted_gap", "gap_nm"), ("sliced_distance", "memorisation")
+    stored = (name for name in (*measures, "code_accuracy", "code_explained") if name in study.data)
+    columns = {name: study.mean(name).value for name in stored}
     for name in gaps:
+        mean = study.mean(name)
+        columns |= {name: mean.value, f"{name}_reach": mean.upper - mean.value}
         columns |= {
             f"{name}_resolved": study.summary(name).resolved,
             f"{PLACEBOS[name]}_rms": study.placebo(name),
@@ -81,26 +79,25 @@ def cell_table(study: DeepResults, model: Model) -> Table:
     columns |= {"learned_little": study.poor, "replicates": study.data.held_out_gap.count("replicate")}
     frame = tidy(pick(xr.Dataset(columns), model.selection))
 
-    def cells(row: pd.Series) -> list[str]:
-        numbers = [
-            daggered(wording.number(row[name], 2), row.get(f"{name}_resolved", True)) for name in names
-        ]
-        return [*(wording.coordinate(row[axis]) for axis in ("lam", "n", "m")), *numbers]
+    def gap(row: pd.Series, name: str) -> str:
+        reach = f" ± {wording.number(row[f'{name}_reach'], 2)}" * bool(pd.notna(row[f"{name}_reach"]))
+        return daggered(wording.number(row[name], 2) + reach, row[f"{name}_resolved"])
 
-    header = [*map(heading, ("lam", "n", "m")), *map(curves.LABELS.__getitem__, names)]
+    rows = [
+        [
+            *(wording.coordinate(row[axis]) for axis in ("lam", "n", "m")),
+            *(gap(row, name) for name in gaps),
+            *(wording.number(row[name], 2) for name in measures),
+        ]
+        for _, row in frame.iterrows()
+    ]
+    header = [*map(heading, ("lam", "n", "m")), *(curves.LABELS[name] for name in (*gaps, *measures))]
     caption = (
-        f"Means over the replicates ({model.title}). A dagger marks an unresolved gap, which is no result."
+        f"Means over the replicates, with 95% intervals for the gaps ({model.title}). A dagger marks a gap "
+        "whose replicates are within five times its placebo, in rms, and are no result."
     )
-    rows = [cells(row) for _, row in frame.iterrows()]
-    return Table(
-        f"gaps-{model.slug}",
-        "The gaps and the quality in numbers",
-        caption,
-        header,
-        rows,
-        "r" * len(header),
-        frame,
-    )
+    title, alignment = "The gaps and the quality in numbers", "r" * len(header)
+    return Table(f"gaps-{model.slug}", title, caption, header, rows, alignment, frame)
 
 
 def result_tables(study: DeepResults, claims: Sequence[JudgedClaim]) -> Tables:

@@ -21,8 +21,12 @@ def at_ends(study: DeepResults, name: str) -> list[pd.Series]:
     return [rows.iloc[index] for index in sorted({0, len(rows) - 1})] if len(rows) else []
 
 
+def with_interval(row: pd.Series) -> str:
+    return wording.bracketed(*(wording.number(row[part], 2) for part in ("value", "lower", "upper")))
+
+
 def from_to(rows: list[pd.Series]) -> str:
-    return " and ".join(f"{wording.number(row.value, 2)} at {wording.setting({'n': row.n})}" for row in rows)
+    return " and ".join(f"{with_interval(row)} at {wording.setting({'n': row.n})}" for row in rows)
 
 
 def where(study: DeepResults) -> str:
@@ -40,11 +44,11 @@ def held_out(study: DeepResults) -> list[str]:
         return []
     if study.replicates == 1:
         return [
-            f"The held-out gap is {from_to(rows)} ({where(study)}). One replicate shows no noise, so no cell "
-            "is resolved."
+            f"The held-out gap is {from_to(rows)}, with {where(study)}. One replicate shows no noise, so no "
+            "cell is resolved."
         ]
     return [
-        f"The mean held-out gap is {from_to(rows)} ({where(study)}), where its placebo has an rms of "
+        f"The mean held-out gap is {from_to(rows)}, with {where(study)}, where its placebo has an rms of "
         f"{wording.number(rows[0].placebo_rms, 2)}.",
         f"It is resolved in {resolved_share(study, 'held_out_gap')}.",
     ]
@@ -69,7 +73,7 @@ def quality(study: DeepResults) -> list[str]:
         wording.number(float(study.data[f"sliced_distance_{end}"].mean()), 2) for end in ("blind", "best")
     )
     scale = (
-        f"The sliced distance from the population is {from_to(rows)} ({where(study)}); the data's mean "
+        f"The sliced distance from the population is {from_to(rows)}, with {where(study)}; the data's mean "
         f"scores {blind} and fresh data {best}."
     )
     if not poor:
@@ -87,9 +91,12 @@ def quality(study: DeepResults) -> list[str]:
 
 
 def memorisation(study: DeepResults) -> list[str]:
-    if not (rows := at_ends(study, "memorisation")):
+    """A generator that learned little gives a few points, whose nearest neighbours are a matter of chance."""
+    if not (rows := [row for row in at_ends(study, "memorisation") if not row.learned_little]):
         return []
-    return [f"The memorisation is {from_to(rows)} ({where(study)}), where 0.5 means that nothing is copied."]
+    return [
+        f"The memorisation is {from_to(rows)}, with {where(study)}, where 0.5 means that nothing is copied."
+    ]
 
 
 def codes(study: DeepResults) -> list[str]:

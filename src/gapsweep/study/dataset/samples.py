@@ -19,7 +19,7 @@ from gapsweep.solvers.deep.sources import population
 from gapsweep.study.data.options import Data
 from gapsweep.study.data.sources import law_hash, load_data
 from gapsweep.study.dataset.joint import attributes_of
-from gapsweep.study.store.population import UNITS, load_law
+from gapsweep.study.store.population import load_law, units_path
 
 
 def samples(
@@ -85,11 +85,11 @@ def find_law(
     if options.sampler:
         raise InputError(
             "the study's store is not beside its sweep.nc; "
-            f"if you trust that code, pass samples(..., sampler={options.sampler!r})"
+            f"if you trust that code, pass gapsweep.samples(..., sampler={options.sampler!r})"
         )
     raise InputError(
         f"{file or options.file or 'the data'} is missing or has changed since this study ran; "
-        "pass the original table as samples(..., file=PATH)"
+        "pass the original table as file=PATH, to gapsweep.samples or to gapsweep.load"
     )
 
 
@@ -97,9 +97,9 @@ def find_units(dataset: xr.Dataset, file: str | PathLike[str] | None) -> tuple[n
     """The values that became 0 and 1, from the store or the table. sweep.nc keeps no row's values."""
 
     def known() -> Iterator[list | None]:
-        for store in stores(dataset) if file is None else ():
+        for store in stores(dataset):
             with suppress(OSError, ValueError):
-                yield json.loads((store / UNITS).read_text())
+                yield json.loads(units_path(store, dataset.attrs.get("population", "")).read_text())
         for source in sources(
             dataset, Data.model_validate(json.loads(dataset.attrs["config"])["data"]), file
         ):

@@ -10,10 +10,9 @@ import numpy as np
 
 from gapsweep.core.laws import BetaMixture, FiniteLaw, GaussianMixture, Law
 from gapsweep.errors import InputError
-from gapsweep.files import write_whole
+from gapsweep.files import digest, write_whole
 from gapsweep.study.data.sources import Summary, law_hash
 
-UNITS = "units.json"
 STORED_NAMES = {BetaMixture: "BetaMixture", GaussianMixture: "GaussianMixture", FiniteLaw: "Table"}
 
 
@@ -39,8 +38,13 @@ def load_law(store: Path, expected_hash: str) -> Law:
     raise InputError(f"{path} is missing or damaged; run the study again, which restores it")
 
 
-def remember_table(store: Path, summary: Summary) -> None:
-    write_whole(store / UNITS, json.dumps(summary.units))
+def units_path(store: Path, population: str) -> Path:
+    """Populations that differ only in their units share a store."""
+    return store / f"units-{digest(population)}.json"
+
+
+def remember_table(store: Path, summary: Summary, population: str = "") -> None:
+    write_whole(units_path(store, population), json.dumps(summary.units))
     if summary.source:
         write_whole(store / f"table-{summary.source}.json", json.dumps(asdict(summary)))
 
