@@ -1,3 +1,4 @@
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -189,3 +190,35 @@ def test_quality_tells_copies_from_fresh_points_and_from_a_constant():
 def test_a_wrong_module_is_refused_with_what_it_should_be(discriminator, message):
     with pytest.raises(InputError, match=f"own:{discriminator}: .*{message}"):
         vetted_behaviour(own(discriminator=discriminator), 15, 3, 1)
+
+
+def test_being_told_to_stop_writes_a_checkpoint_at_once(tmp_path, monkeypatch):
+    batch, steps, update = (
+        Batch(setting_of("mlp"), [Task(0.1, 8, 16, 0)], watch=watched(tmp_path)),
+        [],
+        GAN.update,
+    )
+
+    def preempted(self):
+        steps.append(self.done)
+        if len(steps) == 5:
+            signal.raise_signal(signal.SIGTERM)
+        update(self)
+
+    monkeypatch.setattr(GAN, "update", preempted)
+    handler = signal.getsignal(signal.SIGTERM)
+    with pytest.raises(SystemExit, match="143"):
+        kinds.FIT(batch)
+    signal.signal(signal.SIGTERM, handler)
+    kinds.FIT(batch)
+    assert steps == list(range(20))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("networks", ["mlp", "conv"])
+@pytest.mark.parametrize("work", [kinds.FIT, kinds.DATA, kinds.NOISE])
+def test_a_gpu_gives_the_numbers_of_a_cpu(networks, work):
+    setting, tasks = setting_of(networks, objective="infogan"), [Task(0.1, 8, 16, r) for r in range(2)]
+    on_cpu, on_gpu = (work(Batch(setting, tasks, device=device)) for device in ("cpu", "cuda"))
+    for name in on_cpu.keys() - {"weights_key"}:
+        assert on_gpu[name] == pytest.approx(on_cpu[name], rel=0.05, abs=0.01), name

@@ -76,7 +76,8 @@ class DeepWork(Computation):
         assert setting.networks
         shared = STEP_SECONDS[setting.networks.family] / min(count, self.block(setting))
         own = PRODUCT_SECONDS * setting.networks.training.batch_size * products(setting)
-        return self.steps(setting) * (shared + own)
+        measuring = PRODUCT_SECONDS * products(setting) * (HELD_OUT_POINTS + (task.n + task.m) / 4)
+        return self.steps(setting) * (shared + own) + measuring
 
     def size(self, setting: Setting, scale: float) -> int:
         """Of a batch, on a device that holds `scale` times a CPU's."""

@@ -54,7 +54,9 @@ def payoff(objective: Objective, real: Tensor, generated: Tensor) -> Tensor:
 def applied(function: Function, points: np.ndarray | Tensor, d: int, device: str) -> Tensor:
     step = max(64, CHUNK_NUMBERS // d) * (1 if device == "cpu" else 16)
     parts = (points[start : start + step] for start in range(0, len(points), step))
-    return torch.cat([function(torch.as_tensor(part).to(device, torch.float32)) for part in parts])
+    # By default a GPU's convolutions keep three digits, which is too few for a gap.
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        return torch.cat([function(torch.as_tensor(part).to(device, torch.float32)) for part in parts])
 
 
 @dataclass(frozen=True)

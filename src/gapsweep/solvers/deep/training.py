@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gapsweep.core import laws
 from gapsweep.core.batches import Batch
-from gapsweep.core.deep import CURVE_POINTS, curve_steps
+from gapsweep.core.deep import CURVE_POINTS, OWN, curve_steps
 from gapsweep.core.games.information import log_likelihood
 from gapsweep.core.names import objective_named
 from gapsweep.solvers.deep import sources
@@ -39,6 +39,7 @@ class GAN(Resumable):
         self.options = setting.networks.training
         super().__init__(self.options.steps, sources.streams(setting, tasks, laws.TRAINING_STREAM))
         self.setting, self.lam, self.objective = setting, tasks[0].lam, objective_named(setting.objective)
+        self.own_modules = setting.networks.family == OWN
         self.populations = [sources.population(setting, task.replicate) for task in tasks]
         self.samples = [
             sources.own_samples(setting, *pair) for pair in zip(tasks, self.populations, strict=True)
@@ -68,7 +69,7 @@ class GAN(Resumable):
         z = minibatches([pair.draw_z for pair in self.samples], self.streams, size, like)
         # Dropout draws from torch's own generator. Seeding it here leaves a checkpoint nothing to restore.
         seeds = [rng.integers(2**62) for rng in self.streams]
-        if not self.generator.batched:
+        if self.own_modules:
             torch.manual_seed(seeds[0])
         y = self.generator(z)
         # One pass over both, so that batch normalisation cannot tell them apart by their statistics.
