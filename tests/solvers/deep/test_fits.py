@@ -222,3 +222,11 @@ def test_a_gpu_gives_the_numbers_of_a_cpu(networks, work):
     on_cpu, on_gpu = (work(Batch(setting, tasks, device=device)) for device in ("cpu", "cuda"))
     for name in on_cpu.keys() - {"weights_key"}:
         assert on_gpu[name] == pytest.approx(on_cpu[name], rel=0.05, abs=0.01), name
+
+
+def test_a_sure_discriminator_still_moves_the_generator():
+    gan = GAN(Batch(setting_of("mlp", objective="vanilla"), [Task(0, 8, 16, r) for r in range(2)]))
+    scores = torch.tensor([-30.0, -0.5]).double().view(2, 1, 1)
+    assert (gan.unsaturating(scores) * scores.sigmoid().flatten()).tolist() == pytest.approx(
+        [1 / 8, 0.37754], rel=1e-4
+    )

@@ -64,7 +64,7 @@ def test_only_the_held_out_gap_gets_a_verdict(study):
 
 def test_the_report_says_when_the_generator_learned_nothing(study, tmp_path):
     page = plain(checked_report(gapsweep.load(study / "results/my").dataset, tmp_path).read_text())
-    assert "In both cells the generator learned little or nothing" in page
+    assert "In all 4 fits, which lie in both cells, the generator learned little or nothing" in page
     assert "No supremum over deep networks is exact" in page
 
 

@@ -10,13 +10,14 @@ import xarray as xr
 
 from gapsweep.report import method, wording
 from gapsweep.report.analysis import directions
-from gapsweep.report.analysis.claims import claim_ratios
+from gapsweep.report.analysis.claims import JudgedClaim, claim_ratios
 from gapsweep.report.analysis.coverage import estimates
 from gapsweep.report.analysis.results import Model, Results, pick, tidy
 from gapsweep.report.comparison import figures
 from gapsweep.report.comparison.populations import Populations
 from gapsweep.report.contents import PerModel, Slot, Tables, for_each_model
 from gapsweep.report.deep.contents import ESTIMATES
+from gapsweep.report.drawing.series import claim_label
 from gapsweep.report.findings.summary import Point, Summary
 from gapsweep.report.markup import literal
 from gapsweep.report.picture import Picture
@@ -39,17 +40,22 @@ def figure_slots(joint: Populations) -> Iterator[Slot]:
     )
 
 
+def tabled_gap(joint: Populations) -> str:
+    return "held_out_gap" if joint.deep else "gap_n"
+
+
+def is_tabled(joint: Populations, claim: JudgedClaim) -> bool:
+    named = claim.name in LOOSENESS_SHOWN or (claim.source == "user" and claim.side != "lower")
+    return named and claim.target == tabled_gap(joint) and claim.ratios.size > 0
+
+
 def population_table(joint: Populations, model: Model) -> Table:
-    gap = "held_out_gap" if joint.deep else "gap_n"
+    gap = tabled_gap(joint)
     selection, parts, titles = {**joint.shown, **model.selection, **joint.held}, [], {}
     for name, study in joint.studies.items():
         cells = study.summary(gap).rename(value="rms").broadcast_like(study.finished)
         for claim in joint.claims[name]:
-            if (
-                claim.target == gap
-                and (claim.name in LOOSENESS_SHOWN or claim.source == "user")
-                and claim.ratios.size
-            ):
+            if is_tabled(joint, claim):
                 titles[f"looseness_{claim.name}"] = claim.title.partition(" for ")[0].partition(" in ")[0]
                 cells[f"looseness_{claim.name}"] = claim_ratios(study, claim)
         parts.append(tidy(pick(cells, selection)).assign(population=name, d=joint.dims[name]))
@@ -148,13 +154,31 @@ def extremes(joint: Populations, picture: Picture, series: str, words: str) -> s
     return f"{words} goes from {first} to {last} ({setting})."
 
 
+def tightest(joint: Populations) -> list[Point]:
+    """The test in which one of the tables' bounds comes nearest to its measurement."""
+    tests = [
+        (claim.cells.loc[claim.cells.ratio.idxmin()], claim, name)
+        for name, claims in joint.claims.items()
+        for claim in claims
+        if is_tabled(joint, claim) and claim.verdict == "holds"
+    ]
+    if not tests:
+        return []
+    cell, claim, name = min(tests, key=lambda test: test[0].ratio)
+    study = joint.studies[name]
+    text = (
+        f"The tightest bound is {claim_label(claim)}, at {wording.number(cell.ratio)} times the measurement "
+        f"for {literal(name)} ({study.place(cell)})."
+    )
+    return [Point(text, f"table-populations-{study.model_of(cell).slug}")]
+
+
 def prose(joint: Populations, pictures: Sequence[Picture]) -> dict[str, Any]:
     first = {picture.kind: picture for picture in reversed(pictures)}
     x = "d" if joint.differ_in_dimension else "population"
     quoted = [
         ("gap", "held_out_gap", "The rms held-out gap"),
         ("gap", "gap_n", "The rms of gap (11)"),
-        ("gap", "bound T1_n", "Our bound [T1] on it"),
         ("gap", "fit_distance_above_floor", "The fitted generator's distance from the data"),
         ("gap", "sliced_distance", "The sliced distance from the data"),
         ("complexity", "rademacher_d", "The discriminators' complexity"),
@@ -164,6 +188,7 @@ def prose(joint: Populations, pictures: Sequence[Picture]) -> dict[str, Any]:
         for kind, series, words in quoted
         if (picture := first.get(f"{kind}-{x}")) and (text := extremes(joint, picture, series, words))
     ]
+    points[1:1] = tightest(joint)
     studies = joint.studies
     noise = sorted({int(study.data.attrs["noise_dim"]) for study in studies.values()})
     measured = "the trained networks' objective" if joint.deep else "the best value of its training objective"

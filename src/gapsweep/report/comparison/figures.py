@@ -7,7 +7,6 @@ from gapsweep.report.analysis.results import Model
 from gapsweep.report.comparison.populations import Populations
 from gapsweep.report.drawing.canvas import Chart, setting_facets
 from gapsweep.report.drawing.plots import GAPS_IN_N, GROWTH, WITH_DEVIATIONS, Plot
-from gapsweep.report.figures.effects import styled
 from gapsweep.report.figures.growth import HOLLOW, curve_panels
 
 COMPLEXITIES = Plot(
@@ -42,8 +41,10 @@ def across(plot: Plot, x: str, joint: Populations, model: Model) -> Chart | None
     frame, series = joint.points(plot, {**joint.shown, **model.selection, **joint.held})
     if frame.value[frame.series == plot.quantities[0]].isna().all():
         return None
-    if not joint.one_for_each_dimension:
-        series = {name: styled(style, joined=False) for name, style in series.items()}
+    if not joint.one_for_each_dimension:  # Only the bounds keep their lines, which tell them apart.
+        series = {
+            name: replace(style, dashes="") if style.marker else style for name, style in series.items()
+        }
     panels = frame.assign(V=frame.get("V", model.selection.get("V")))
     if plot is COMPLEXITIES:  # λ plays no part in them.
         frame = frame[frame.lam == frame.lam.iloc[0]].drop(columns="lam")

@@ -61,7 +61,7 @@ def draw_gaps(axes: Axes, rows: pd.DataFrame, x: str) -> Legend:
     axes.axhline(0, color=GREY, linewidth=0.5, zorder=1)
     legend: Legend = {PLACEBO: Patch(**BAND)}
     if len(poor := rows[rows.learned_little]):
-        (legend["generator learned little"],) = axes.plot(
+        (legend["some generator learned little"],) = axes.plot(
             poor[x], poor.value, "x", color=VERMILION, markersize=8
         )
     return legend

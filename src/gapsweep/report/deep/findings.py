@@ -78,14 +78,16 @@ def quality(study: DeepResults) -> list[str]:
     )
     if not poor:
         return [
-            f"The generators learned the data in {wording.share(cells, cells, 'cell')}, by closing over half "
-            "of the distance from the data's mean to fresh data.",
+            "Every generator closed over half of the distance from the data's mean to fresh data, so no gap "
+            "is small because nothing was learned.",
             scale,
         ]
+    fits = wording.share(int(study.data.learned_little.sum()), int(study.data.sliced_distance.count()), "fit")
     return [
-        f"In {wording.share(poor, cells, 'cell')} the generator learned little or nothing: it closed under "
-        "half of "
-        "the distance from the data's mean to fresh data. A small gap there is no sign of generalisation.",
+        f"In {fits}, which lie in {wording.share(poor, cells, 'cell')}, the generator learned little or "
+        "nothing: it "
+        "closed under half of the distance from the data's mean to fresh data. A small gap there is no sign "
+        "of generalisation.",
         scale,
     ]
 

@@ -20,7 +20,7 @@ class DeepResults(Results):
 
     def derive(self) -> None:
         blind, best = self.data.sliced_distance_blind, self.data.sliced_distance_best
-        self.data["skill"] = (blind - self.data.sliced_distance) / (blind - best)
+        self.data["learned_little"] = blind - self.data.sliced_distance < LEAST_SKILL * (blind - best)
 
     def noise(self, name: str) -> xr.DataArray | None:
         if name not in PLACEBOS:
@@ -33,12 +33,13 @@ class DeepResults(Results):
 
     def placebo(self, name: str) -> xr.DataArray:
         """The rms of a quantity's placebo."""
-        return self.summary(PLACEBOS.get(name, f"{name.removesuffix('_sample')}_placebo")).value
+        stored = PLACEBOS.get(name, f"{name.removesuffix('_sample')}_placebo")
+        return over_replicates(statistics.rms, self.data[stored]).value
 
     @cached_property
     def poor(self) -> xr.DataArray:
-        """The cells whose generators learned little."""
-        return self.mean("skill").value < LEAST_SKILL
+        """The cells in which some generator learned little. One is enough to pull the mean gap towards 0."""
+        return self.data.learned_little.any("replicate")
 
     def means(self, name: str, selection: Selection) -> pd.DataFrame:
         """A row for each cell, with `resolved` and `learned_little`, and for a gap its `placebo_rms`."""

@@ -33,7 +33,8 @@ FEWEST_JOINED = 7
 """Lines through fewer values of λ would pass off the jump at collapse as a slope."""
 
 
-def styled(style: SeriesStyle, joined: bool) -> SeriesStyle:
+def styled(name: str, joined: bool) -> SeriesStyle:
+    style = SERIES[name]
     if joined:
         return replace(style, size=3, thickness=1.1)
     return replace(style, dashes="", marker=style.marker or "_", size=style.size if style.marker else 10)
@@ -44,8 +45,8 @@ def against_lambda(study: Results, model: Model) -> Chart | None:
     if not study.varies("lam") or not pick(study.finished, selection).any():
         return None
     joined = len(study.values("lam")) >= FEWEST_JOINED
-    gap_series = {name: styled(SERIES[name], joined) for name in ("gap_nm", *LAWS, "solver_error")}
-    fit_series = {DISTANCE: styled(SERIES[DISTANCE], joined)}
+    gap_series = {name: styled(name, joined) for name in ("gap_nm", *LAWS, "solver_error")}
+    fit_series = {DISTANCE: styled(DISTANCE, joined)}
     gaps, fits = (measured(study, series, selection) for series in (gap_series, fit_series))
     means = measured(study, ["output_mean"], selection)
     critical = tidy(

@@ -20,6 +20,8 @@ BETAS = (0.0, 0.99)
 """With momentum the two players circle each other."""
 RATE_FACTORS = (8, 1)
 """The discriminator learns faster than the generator, which otherwise outruns it and collapses."""
+LEAST_SLOPE, MOST_UNSATURATING = 0.25, 1e30
+"""Against a sure discriminator ln(1 − D) has no slope, and a generator would learn only its codes."""
 UPDATES = 10
 """In one of Lightning's steps, which costs a tenth of a small network's update."""
 LOGGED_STEPS = 20
@@ -75,12 +77,20 @@ class GAN(Resumable):
         # One pass over both, so that batch normalisation cannot tell them apart by their statistics.
         distance = payoff(self.objective, *self.discriminator(torch.cat([x, y.detach()], 1)).chunk(2, 1))
         self.descend(0, -distance)
-        fooling = self.objective.generated.value(self.discriminator.fixed(y).double()).mean((1, 2))
+        scores = self.discriminator.fixed(y).double()
+        fooling = self.objective.generated.value(scores).mean((1, 2))
         # The generator feels λ times the reward, and the auxiliary network all of it, even at λ = 0.
         reward = self.reward(z, y.detach() + self.lam * (y - y.detach()))
-        self.descend(1, fooling - reward)
+        self.descend(1, self.unsaturating(scores) * fooling - reward)
         self.done += 1
         self.record(-distance, fooling - self.lam * reward)
+
+    @torch.no_grad()
+    def unsaturating(self, scores: Tensor) -> Tensor:
+        """A factor (B,) on the generator's loss, which is 1 unless the discriminator has saturated it."""
+        slope = self.objective.generated.slope
+        least = LEAST_SLOPE * slope(scores.new_zeros(1)).abs()
+        return (least / slope(scores).abs().mean((1, 2))).clamp(1, MOST_UNSATURATING).nan_to_num(1)
 
     def reward(self, z: Tensor, y: Tensor) -> Tensor:
         if self.auxiliary:
