@@ -1,6 +1,7 @@
 """What a release stored must open in every later one, so the format_ folders are never regenerated."""
 
 import gzip
+import json
 import re
 import tarfile
 from pathlib import Path
@@ -14,11 +15,12 @@ import gapsweep
 from gapsweep.cli import main
 from gapsweep.study.config.models import Config
 from gapsweep.study.dataset.aggregate import aggregate
-from gapsweep.study.dataset.publish import open_sweep
+from gapsweep.study.dataset.publish import audited_members, open_sweep
 from gapsweep.study.on_demand import report_on
 from gapsweep.study.store.batches import gather
 from gapsweep.study.store.work import TaskGrid
 from gapsweep.study.study import as_stored, load_study
+from tests.study.test_populations import finished
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -51,6 +53,33 @@ def test_format_2_gives_every_stored_number_again(folder, sample):
     assert old.d_nm.count() == 4
     for name in again.data_vars:
         xr.testing.assert_allclose(again[name].variable, old[name].variable, atol=1e-14)
+
+
+@pytest.mark.parametrize("name", ["old", "deep"])
+def test_format_3_gives_every_stored_number_again(folder, name):
+    with tarfile.open(STORED.with_name("format_3") / "studies.tar.gz") as archive:
+        archive.extractall(filter="data")
+    old, study = gapsweep.load(f"results/{name}"), as_stored(load_study([Path(f"{name}.yaml")])[0])
+    for population, again in audited_members(study, []).items():
+        assert again.gap_nm.count() == 2
+        for variable in (key for key in again.data_vars if again[key].dtype.kind == "f"):
+            stored = old.populations[population][variable]
+            xr.testing.assert_allclose(again[variable].variable, stored.variable, atol=1e-6)
+        assert np.isfinite(
+            old.generator(population, n=None, replicate=3 if population else 0).sample(3)
+        ).all()
+
+
+def test_deep_training_repeats_its_stored_numbers(folder):
+    """If it does not, raise NUMERICS_VERSION and compare with a new sample."""
+    with tarfile.open(STORED.with_name("format_3") / "studies.tar.gz") as archive:
+        archive.extractall("then", filter="data")
+    then = gapsweep.load("then/results/deep").dataset
+    config = json.loads(then.attrs["config"])
+    grid = config.pop("grid")
+    now = xr.load_dataset(finished(**config, **grid).sweep)
+    for name in ("trained_value", "d_nm", "sliced_distance", "deviation_x", "rademacher_dg"):
+        xr.testing.assert_allclose(now[name], then[name], rtol=1e-3, atol=1e-5)
 
 
 def test_its_store_gives_every_stored_number_again(old_study, capsys):
