@@ -21,7 +21,9 @@ def ranking_table(
     shares, steps = (
         errors.pivot(index="claim", columns="axis", values=key)[axes] for key in ("sign_error", "steps")
     )
-    frame = pd.DataFrame({"mean_sign_error": shares.mean(axis=1), "looseness": shares.index.map(looseness)})
+    frame = pd.DataFrame(
+        {"mean_sign_error": shares.fillna(0.5).mean(axis=1), "looseness": shares.index.map(looseness)}
+    )
     frame = frame.join(shares.add_prefix("sign_error_")).join(steps.add_prefix("steps_"))
     frame = frame.sort_values(["mean_sign_error", "looseness"], kind="stable")
 
