@@ -131,8 +131,7 @@ def two_layer_network(
     if f"{prefix}hidden{suffix}" not in dataset:
         raise InputError(
             f"this sweep.nc has no {role} there. It holds the discriminators of fits to samples that were "
-            "trained "
-            "by gapsweep 0.3.0 or later, unless the data are private; `data.public: true` adds those"
+            "trained by gapsweep 0.3.0 or later, unless the data are private; `data.public: true` adds those"
         )
     hidden, output = (
         one_of(dataset[f"{prefix}{part}{suffix}"], selection, LEADING_DIMS) for part in ("hidden", "output")

@@ -39,9 +39,8 @@ def introduction(study: Results) -> str:
     data = literal(study.data.attrs["data_description"]).rstrip(".")
     return (
         "This study measures the generalization gap of a small GAN: how far the best value of its training "
-        "objective "
-        "on a random sample lies from that on the whole population. It then tests the bounds on that gap "
-        f"which the paper by Hasan and Muia claims. The data are {data[0].lower()}{data[1:]}."
+        "objective on a random sample lies from that on the whole population. It then tests the bounds on "
+        f"that gap which the paper by Hasan and Muia claims. The data are {data[0].lower()}{data[1:]}."
         + f" The study covers {wording.listed(axes)}."
         * bool(axes)
     )

@@ -74,10 +74,9 @@ def population_table(joint: Populations, model: Model) -> Table:
     header = ["population", *map(heading, axes), r"rms $\times\sqrt{n}$", *map(titles.__getitem__, ratios)]
     caption = (
         f"The rms of {'the held-out gap' if joint.deep else 'gap (11)'} times $\\sqrt{{n}}$, and each bound "
-        "÷ "
-        f"measurement ({model.title}, {wording.setting(joint.held)}). The measurement is the size that the "
-        "gap stays "
-        r"within with probability $1-\delta$. A dagger marks an unresolved value, which is no result."
+        f"÷ measurement ({model.title}, {wording.setting(joint.held)}). The measurement is the size that the "
+        r"gap stays within with probability $1-\delta$. A dagger marks an unresolved value, which is no "
+        "result."
     )
     alignment = "l" + "r" * (len(header) - 1)
     return Table(

@@ -27,16 +27,14 @@ from gapsweep.report.tables.table import Table
 FAMILIES = {"mlp": "multilayer perceptrons", "conv": "convolutional networks"}
 ESTIMATES = [
     "No supremum over deep networks is exact. The held-out gap needs none, and is measured. The other gaps, "
-    "the "
-    "deviation and the complexities are estimates by fresh critics: a better critic may exist, and training "
-    "need not find the best generator. A verdict that would need a proof is undecided."
+    "the deviation and the complexities are estimates by fresh critics: a better critic may exist, and "
+    "training need not find the best generator. A verdict that would need a proof is undecided."
 ]
 METHOD = [
     "Each replicate draws fresh samples, which all settings share. The networks are trained on those samples "
     "alone, by Adam on each side in turn. The population is every row of a table, or else 16,384 fresh "
-    "points, and "
-    "16,384 fresh points stand for the noise's law. A verdict on the held-out gap allows five standard "
-    "errors for them."
+    "points, and 16,384 fresh points stand for the noise's law. A verdict on the held-out gap allows five "
+    "standard errors for them."
 ]
 QUOTED = {
     "held-out": "gap-n",
@@ -135,9 +133,8 @@ def prose(study: DeepResults, claims: Sequence[JudgedClaim], pictures: Sequence[
     return {
         "introduction": (
             f"This study trains GANs made of {FAMILIES.get(attrs['networks'], 'its own networks')} on random "
-            "samples, "
-            "and measures how far their objective on those samples lies from that on the whole population. "
-            f"The data are {data[0].lower()}{data[1:]}."
+            "samples, and measures how far their objective on those samples lies from that on the whole "
+            f"population. The data are {data[0].lower()}{data[1:]}."
         ),
         "findings": found,
         "summary": Summary("gap-n", points[:POINTS_SHOWN]),

@@ -85,9 +85,8 @@ def quality(study: DeepResults) -> list[str]:
     fits = wording.share(int(study.data.learned_little.sum()), int(study.data.sliced_distance.count()), "fit")
     return [
         f"In {fits}, which lie in {wording.share(poor, cells, 'cell')}, the generator learned little or "
-        "nothing: it "
-        "closed under half of the distance from the data's mean to fresh data. A small gap there is no sign "
-        "of generalisation.",
+        "nothing: it closed under half of the distance from the data's mean to fresh data. A small gap there "
+        "is no sign of generalisation.",
         scale,
     ]
 

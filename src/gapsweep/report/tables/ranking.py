@@ -42,11 +42,11 @@ def ranking_table(
     ]
     caption = (
         "The sign error of each bound on a gap (Dziugaite et al., 2020): the share of steps along one axis "
-        "in "
-        "which the bound and the rms gap move in opposite directions, with the number of steps in brackets. "
-        "A step joins neighbouring values, and counts if the gap is resolved at both and its paired 95% "
-        "interval shows a change. A bound that stays level is half wrong. The mean is over the axes. The "
-        "last column is the median of bound ÷ measurement, which a violated claim lacks."
+        "in which the bound and the rms gap move in opposite directions, with the number of steps in "
+        "brackets. A step joins neighbouring values, and counts if the gap is resolved at both and its "
+        "paired 95% interval shows a change. A bound that stays level is half wrong. The mean is over the "
+        "axes, with 0.5 for one that has no step. The last column is the median of bound ÷ measurement, "
+        "which a violated claim lacks."
     )
     header = ["bound", *map(heading, axes), "mean", "looseness"]
     title = "Which bounds predict the direction"
