@@ -99,6 +99,16 @@ def test_a_diverged_run_is_stored_and_reported(folder):
     assert "3 fits diverged" in plain(checked_report(dataset, folder / "report").read_text())
 
 
+def test_a_user_s_networks_are_planned_as_no_cheaper_than_a_perceptron():
+    own = {"generator": "tests.solvers.deep.own:exploding", "discriminator": "tests.solvers.deep.own:linear"}
+
+    def seconds(**changes):
+        study, _ = small(training=BRIEF["training"], replicates=1, **changes)
+        return sum(job.seconds for job, _ in plan(study, survey(study).missing, Site(2)))
+
+    assert seconds(networks=own) > seconds(networks="mlp", width=128) > 0
+
+
 def test_a_batch_of_replicates_is_never_cut_between_jobs_and_large_networks_get_a_gpu():
     study, _ = small(networks="mlp", replicates=70)
     pieces = [piece for _, own in plan(study, survey(study).missing, Site(7)) for piece in own]

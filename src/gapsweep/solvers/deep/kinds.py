@@ -24,15 +24,16 @@ CRITIC_STEP = 0.7
 HELD_OUT_NUMBERS = 2**28
 """The most that a batch keeps of its fits' held-out points."""
 CARD_SCALE = 32
-OWN_WIDTH = 128
-"""A user's network is costed as a perceptron of this width."""
+OWN_WIDTH, OWN_DEPTH = 128, 3
+"""A user's network is costed as a perceptron of this size."""
 
 
 def products(setting: Setting) -> int:
     """About how many multiplications one network spends on one point."""
     assert setting.networks
-    family, d, inner = setting.networks.family, setting.law.dim, setting.networks.depth - 2
-    width = OWN_WIDTH if family == OWN else setting.width
+    family, d = setting.networks.family, setting.law.dim
+    width, depth = (OWN_WIDTH, OWN_DEPTH) if family == OWN else (setting.width, setting.networks.depth)
+    inner = depth - 2
     if family != "conv":
         return d * width + inner * width**2
     pixels = math.prod(setting.networks.image_shape[:2])
