@@ -4,9 +4,12 @@ data:
   distribution: beta
   a: [2.0]
   b: [5.0]
+networks: two_layer
+training: {steps: 3000, batch_size: 64, learning_rate: 0.001, critic_steps: 1000}
 noise_dim: 1
 codes: {categorical: 0, continuous: 0, sd: 0.25}
 replicates: 24
+first_replicate: 0
 delta: 0.05
 grid:
   activation: [sigmoid]
