@@ -44,7 +44,9 @@ def units_path(store: Path, population: str) -> Path:
 
 
 def remember_table(store: Path, summary: Summary, population: str = "") -> None:
-    write_whole(units_path(store, population), json.dumps(summary.units))
+    path, units = units_path(store, population), json.dumps(summary.units)
+    if not path.exists() or path.read_text() != units:
+        write_whole(path, units)
     if summary.source:
         write_whole(store / f"table-{summary.source}.json", json.dumps(asdict(summary)))
 
