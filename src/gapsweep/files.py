@@ -39,6 +39,11 @@ def write_whole(path: Path, content: bytes | str) -> None:
     write_together({path: content})
 
 
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_bytes() != text.encode():
+        write_whole(path, text)
+
+
 def write_together(contents: Mapping[Path, bytes | str], stale: Sequence[Path] = ()) -> None:
     """Write every file aside, and only then delete the `stale` ones and move the new ones in, in order."""
     scratches = {path: scratch_beside(path) for path in contents}

@@ -194,5 +194,5 @@ def test_many_models_stop_at_the_figure_limit(tmp_path):
     page = checked_report(audited(ds), tmp_path)
     assert len(list(tmp_path.glob("figures/*.pdf"))) == contents.FIGURE_LIMIT
     assert (tmp_path / "figures/gap-n-step-sigmoid-width4.pdf").exists()
-    assert f"stops at {contents.FIGURE_LIMIT} figures" in page.read_text()
+    assert "stops at 72 figures" in page.read_text()
     compiled_tables(page, tmp_path)

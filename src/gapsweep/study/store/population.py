@@ -10,7 +10,7 @@ import numpy as np
 
 from gapsweep.core.laws import BetaMixture, FiniteLaw, GaussianMixture, Law
 from gapsweep.errors import InputError
-from gapsweep.files import digest, write_whole
+from gapsweep.files import digest, write_if_changed, write_whole
 from gapsweep.study.data.sources import Summary, law_hash
 
 STORED_NAMES = {BetaMixture: "BetaMixture", GaussianMixture: "GaussianMixture", FiniteLaw: "Table"}
@@ -44,11 +44,9 @@ def units_path(store: Path, population: str) -> Path:
 
 
 def remember_table(store: Path, summary: Summary, population: str = "") -> None:
-    path, units = units_path(store, population), json.dumps(summary.units)
-    if not path.exists() or path.read_text() != units:
-        write_whole(path, units)
+    write_if_changed(units_path(store, population), json.dumps(summary.units))
     if summary.source:
-        write_whole(store / f"table-{summary.source}.json", json.dumps(asdict(summary)))
+        write_if_changed(store / f"table-{summary.source}.json", json.dumps(asdict(summary)))
 
 
 def remembered_table(stores: Path, source: str) -> tuple[Law, Summary] | None:
