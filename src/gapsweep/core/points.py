@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -19,25 +18,6 @@ def chunks(rows: int, row_elements: int, device: torch.device) -> Iterator[slice
     """Slices that cover `rows`, each small enough to process at once."""
     step = max(1, CACHE_ELEMENTS * (1 if device.type == "cpu" else 256) // max(1, row_elements))
     return (slice(start, start + step) for start in range(0, rows, step))
-
-
-Batched = TypeVar("Batched")
-
-
-def concatenated(parts: Sequence[Batched]) -> Batched:
-    """Tensors, or dicts, tuples and dataclasses of them, joined along their first axis."""
-    items: Any = parts
-    first = items[0]
-    kind: Any = type(first)
-    if len(items) == 1 or first is None:
-        return first
-    if isinstance(first, torch.Tensor):
-        return torch.cat(items)  # type: ignore[return-value]
-    if isinstance(first, dict):
-        return kind({name: concatenated([item[name] for item in items]) for name in first})
-    if isinstance(first, tuple):
-        return getattr(kind, "_make", kind)(map(concatenated, zip(*items, strict=True)))
-    return kind(**concatenated([vars(item) for item in items]))
 
 
 def preactivations(neurons: Tensor, x: Tensor) -> Tensor:

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from gapsweep.core.games.score import Score
 from gapsweep.core.networks import Network, shrink_l1
-from gapsweep.core.points import concatenated
 from gapsweep.core.proofs.crossing import lower_limit, upper_limit
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.tuning.options import COLD_EFFORT, ERROR, LADDER, SEARCHES, SETTLED
@@ -68,14 +67,6 @@ class Fitting:
         return self.judged(problem, found.no_worse_than(to_beat, problem) if to_beat else found, witness)
 
     def judged(self, problem: Problem, found: Attempt, witness: Witness) -> Solution:
-        return concatenated(
-            [
-                self.judged_alike(part, found[rows], {name: values[rows] for name, values in witness.items()})
-                for rows, part in problem.parts
-            ]
-        )
-
-    def judged_alike(self, problem: Problem, found: Attempt, witness: Witness) -> Solution:
         """error = min(search's error + |score − its value|, value − lower) + the inner and rule errors."""
         game, lam, strategy = problem.game, problem.lam, problem.strategy
         found = self.solver.reconsider(problem, found)
@@ -87,10 +78,8 @@ class Fitting:
         lower = found.lower.maximum(score.lower).maximum(certificate_for(game).lower(problem, witness))
         lower = lower_limit(lower, value, "a fit's value", inner)
         surprise = value - found.values.amin(1)
-        rule_error = torch.full_like(
-            value, problem.data.slack * (strategy.tuning.coarse_data and not strategy.data.random)
-        )
-        if problem.noise is None and (strategy.data.random or strategy.noise.random):
+        rule_error = problem.data_slack * (strategy.tuning.coarse_data and not strategy.data.random)
+        if (strategy.data.random or strategy.noise.random) and problem.noise is None:
             other_rule = problem.score(found.best, critics, thorough=False, work=0, seed=1)
             rule_error += ERROR.other_rule * (other_rule.value(lam) - value).abs()
         return Solution(

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
+from gapsweep.core.joining import by_size
 from gapsweep.core.points import Points, pick, preactivations
 from gapsweep.core.proofs.branch_and_bound import ROUNDING, cube_simplices, maximum
 from gapsweep.core.quadrature.compression import INTERPOLATION_ERROR
@@ -44,8 +45,8 @@ class Certificate:
 
 class MeanCertificate(Certificate):
     def lower(self, problem: Problem, witness: Witness) -> Tensor:
-        mean = problem.data.points.centre().mean(1)
-        return from_mean(problem.game, mean, problem.lam) - problem.lam * problem.data.shift
+        shift = problem.by_part(lambda _, part: part.lam * part.data.shift)
+        return from_mean(problem.game, problem.data_mean, problem.lam) - shift
 
 
 class WitnessCertificate(MeanCertificate):
@@ -58,21 +59,29 @@ class WitnessCertificate(MeanCertificate):
 
     def lower(self, problem: Problem, witness: Witness) -> Tensor:
         neurons, weights = (witness[name] for name in self.stored)
-        own = from_discriminator(
-            replace(problem.game, d=1), averaged(problem.data), problem.lam, neurons, weights
+        game, weights = replace(problem.game, d=1), within_budget(problem.game, weights)
+        on_data = problem.by_part(
+            lambda rows, part: mean_on(game, averaged(part.data), neurons[rows], weights[rows])
         )
-        return super().lower(problem, witness).maximum(own)
+        # Fits of one λ share their witness.
+        lam, which = problem.lam.unique(return_inverse=True)
+        first = (which == torch.arange(len(lam), device=lam.device)[:, None]).byte().argmax(1)
+        highest = height(game, lam, neurons[first], weights[first])[which]
+        return super().lower(problem, witness).maximum(proved(problem, on_data - highest))
 
     def collapse(self, problem: Problem) -> tuple[Tensor, Tensor, Tensor]:
         game, lam, search = problem.game, problem.lam, problem.strategy.search
-        found = search.extremes(
-            search.compress(problem.data.points).expand(len(lam)) - Points.corner(game.V, game.d, lam)
+        differences = (
+            (search.compress(part.data.points).expand(len(part)) - Points.corner(game.V, game.d, part.lam),)
+            for _, part in problem.parts
         )
+        found = by_size(search.extremes, differences)
         which = found.means.abs().argmax(1, keepdim=True)
-        critic, sign = pick(found.neurons, which), found.means.gather(1, which).sign()
+        critic, sign = pick(found.neurons, which), within_budget(game, found.means.gather(1, which).sign())
+        on_data = problem.by_part(lambda rows, part: mean_on(game, part.data, critic[rows], sign[rows]))
         return (
             game.V * (found.largest - lam),
-            from_discriminator(game, problem.data, lam, critic, sign),
+            proved(problem, on_data - height(game, lam, critic, sign)),
             critic,
         )
 
@@ -112,22 +121,35 @@ def best_witness(game: Game, data: Quadrature, lam: Tensor) -> tuple[Tensor, Ten
     return neurons[used], dense.gather(1, used)
 
 
-def from_discriminator(game: Game, data: Quadrature, lam: Tensor, neurons: Tensor, weights: Tensor) -> Tensor:
-    """P D − max_y (D(y) + λ avg y) for D = V Σ weights · neurons, with weights (B, J) in the unit ℓ1 ball."""
+def within_budget(game: Game, weights: Tensor) -> Tensor:
+    """A discriminator's output weights (B, J), from weights in the unit ℓ1 ball."""
+    return game.V * weights / weights.abs().sum(1, keepdim=True).clamp(min=1)
+
+
+def mean_on(game: Game, data: Quadrature, neurons: Tensor, weights: Tensor) -> Tensor:
+    """P D, for D = Σ weights · neurons."""
+    points = search_for(game.s1, game.V, game.d).compress(data.points).expand(len(neurons))
+    return (points.means(game.s1, neurons) * weights).sum(1)
+
+
+def height(game: Game, lam: Tensor, neurons: Tensor, weights: Tensor) -> Tensor:
+    """A bound on max_y (D(y) + λ avg y). [L4] is P D less this."""
     s, V, d = game.s1, game.V, game.d
-    weights = V * weights / weights.abs().sum(1, keepdim=True).clamp(min=1)
-    on_data = (search_for(s, V, d).compress(data.points).expand(len(lam)).means(s, neurons) * weights).sum(1)
     at_corner = (Points.corner(V, d, lam).means(s, neurons) * weights).sum(1) + lam * V
     # Away from the corner, a coordinate helps only by as much as D can outrun the penalty along it.
     steepness = s.lipschitz * (weights[..., None] * neurons[..., :-1]).abs().sum(1)
-    height = at_corner + 2 * V * (steepness - lam[:, None] / d).clamp(min=0).sum(1)
-    if d <= 2:
-        linear = (lam / d)[:, None].expand(-1, d)
-        cube = cube_simplices(d, V, lam)
-        height = height.minimum(
-            maximum(s, neurons, weights, cube, at_corner, 1e-9, HEIGHT_WORK * d**2, linear).upper
-        )
-    return on_data - height - data.slack - V * INTERPOLATION_ERROR - ROUNDING
+    bound = at_corner + 2 * V * (steepness - lam[:, None] / d).clamp(min=0).sum(1)
+    if d > 2:
+        return bound
+    linear, cube = (lam / d)[:, None].expand(-1, d), cube_simplices(d, V, lam)
+    return bound.minimum(
+        maximum(s, neurons, weights, cube, at_corner, 1e-9, HEIGHT_WORK * d**2, linear).upper
+    )
+
+
+def proved(problem: Problem, lower: Tensor) -> Tensor:
+    """Less what quadrature, interpolation and rounding may have added."""
+    return lower - problem.data_slack - problem.game.V * INTERPOLATION_ERROR - ROUNDING
 
 
 def from_mean(game: Game, mean: Tensor, lam: Tensor) -> Tensor:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate, groupby
-from typing import Any
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gapsweep.core.game import Game
-from gapsweep.core.games.inner import Care
+from gapsweep.core.games.inner import Entry
 from gapsweep.core.games.score import Score
+from gapsweep.core.joining import Batched, concatenated
 from gapsweep.core.laws import Law, draw_data, draw_noise
 from gapsweep.core.networks import Network
-from gapsweep.core.points import chunks, concatenated
+from gapsweep.core.points import chunks
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.setting import Setting, Task
@@ -95,19 +95,37 @@ class Problem:
         seed: int = 0,
     ) -> Score:
         """The true objective of one generator per problem. `seed` picks the noise's Sobol net."""
-        strategy, parts = self.strategy, []
-        size = self.noise.points.size if self.noise else strategy.noise.size(thorough)
-        elements = size * self.game.d // 8 + 1 + strategy.inner.scratch(self.data.points.size)
-        for rows in chunks(len(self), elements, self.lam.device):
-            part, care = self[rows], Care(None if hints is None else hints[rows], thorough, work)
-            noise = part.noise or strategy.noise.uniform(generator[rows], thorough, seed)
-            parts.append(strategy.inner.score(part.lam, part.data, noise, generator[rows], care))
-        return concatenated(parts)
+        return self.strategy.inner.score(self.entries(generator, hints, thorough, seed), thorough, work)
+
+    def entries(self, generator: Network, hints: Tensor | None, thorough: bool, seed: int) -> Iterator[Entry]:
+        strategy = self.strategy
+        for span, whole in self.parts:
+            size = whole.noise.points.size if whole.noise else strategy.noise.size(thorough)
+            elements = size * self.game.d // 8 + 1 + strategy.inner.scratch(whole.data.points.size)
+            for rows in chunks(len(whole), elements, self.lam.device):
+                part, own = whole[rows], generator[span][rows]
+                noise = part.noise or strategy.noise.uniform(own, thorough, seed)
+                yield Entry(part.lam, part.data, noise, own, None if hints is None else hints[span][rows])
 
     def values(self, generators: Network, hints: Tensor | None, thorough: bool = True) -> Tensor:
         """The true objective (B, S) of several generators for each problem, with no proof of it."""
-        scores = (self.score(generators[:, s], hints, thorough, 0) for s in range(generators.hidden.shape[1]))
-        return torch.stack([score.value(self.lam) for score in scores], 1)
+        count = generators.hidden.shape[1]
+        entries = chain.from_iterable(
+            self.entries(generators[:, s], hints, thorough, 0) for s in range(count)
+        )
+        return self.strategy.inner.score(entries, thorough, 0).value(self.lam.repeat(count)).view(count, -1).T
+
+    def by_part(self, function: Callable[[slice, Problem], Batched]) -> Batched:
+        return concatenated([function(rows, part) for rows, part in self.parts])
+
+    @property
+    def data_slack(self) -> Tensor:
+        return self.by_part(lambda _, part: torch.full_like(part.lam, part.data.slack))
+
+    @property
+    def data_mean(self) -> Tensor:
+        """Of all coordinates."""
+        return self.by_part(lambda _, part: part.data.points.centre().mean(1).expand(len(part)))
 
     def as_searched(self) -> Problem:
         """At λ = 0 a reward plays no part."""
@@ -142,14 +160,6 @@ class Joined(Problem):
         kept[rows] = True
         return Joined.of([part[own] for span, part in self.parts if len(own := kept[span].nonzero()[:, 0])])
 
-    def score(self, generator: Network, hints: Tensor | None = None, *care: Any, **named: Any) -> Score:
-        return concatenated(
-            [
-                part.score(generator[rows], None if hints is None else hints[rows], *care, **named)
-                for rows, part in self.parts
-            ]
-        )
-
 
 @dataclass(frozen=True)
 class Attempt:
@@ -165,9 +175,6 @@ class Attempt:
     """(B,): proved, and −∞ where nothing is."""
     critics: Tensor | None = None
     """(B, J, d+1): neurons that tell the best generator from the data."""
-
-    def __getitem__(self, rows: slice) -> Attempt:
-        return Attempt(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
 
     @property
     def best(self) -> Network:
@@ -186,7 +193,7 @@ class Attempt:
 
         A pass doubles the work, so about as much is left to gain as it gained.
         """
-        before, after = (problem.values(generators, self.critics) for generators in (starts, self.generators))
+        before, after = problem.values(Network.cat([starts, self.generators], 1), self.critics).chunk(2, 1)
         return replace(
             self,
             generators=self.generators.where(after < before, starts),

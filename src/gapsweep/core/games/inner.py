@@ -1,9 +1,10 @@
 """The inner problem, max_u P α(u) + P' β(u), solved carefully for finished generators."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,6 +18,7 @@ from gapsweep.core.games.payoffs import DiscriminatorPayoff
 from gapsweep.core.games.rewards import CurveReward
 from gapsweep.core.games.score import Score
 from gapsweep.core.games.step_functions import best_step_function
+from gapsweep.core.joining import concatenated
 from gapsweep.core.networks import Network
 from gapsweep.core.points import Points
 from gapsweep.core.proofs.branch_and_bound import ROUNDING
@@ -24,7 +26,7 @@ from gapsweep.core.proofs.crossing import upper_limit
 from gapsweep.core.quadrature.data import DataRules
 from gapsweep.core.quadrature.noise import NoiseRules
 from gapsweep.core.quadrature.rules import Quadrature
-from gapsweep.core.search.neurons import STUDY_WORK, NeuronSearch
+from gapsweep.core.search.neurons import STUDY_WORK, NeuronSearch, Pair
 from gapsweep.core.tuning.options import ResponseTuning
 
 
@@ -37,6 +39,16 @@ class Care:
     thorough: bool = True
     work: int = STUDY_WORK
     """Branch and bound's allowance."""
+
+
+class Entry(NamedTuple):
+    """Generators to score, one for each λ, on sets of one size."""
+
+    lam: Tensor
+    data: Quadrature
+    noise: Quadrature
+    generator: Network
+    hints: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -53,10 +65,8 @@ class InnerProblem(ABC):
         """The best value found between two batches of point sets, and a proved limit on it, each (B,)."""
 
     @abstractmethod
-    def score(
-        self, lam: Tensor, data: Quadrature, noise: Quadrature, generator: Network, care: Care
-    ) -> Score:
-        """The objective at one generator for each λ."""
+    def score(self, entries: Iterable[Entry], thorough: bool, work: int) -> Score:
+        """The objective at each entry's generators in turn."""
 
     def scratch(self, data_size: int) -> int:
         """The numbers that scoring one generator needs, besides its outputs."""
@@ -70,17 +80,22 @@ class LinearInner(InnerProblem):
         found = self.search.distances(data, law, care.hints, care.thorough, care.work)
         return found.value, found.upper
 
-    def score(
-        self, lam: Tensor, data: Quadrature, noise: Quadrature, generator: Network, care: Care
-    ) -> Score:
-        law, zero = self.noise.generated(generator, noise), torch.zeros_like(lam)
-        found = self.search.distances(data, law, care.hints, care.thorough, care.work)
-        mean = law.points.centre().mean(1)
+    def score(self, entries: Iterable[Entry], thorough: bool, work: int) -> Score:
+        rewards = []
+
+        def pair(entry: Entry) -> Pair:
+            """A generated law is large, so its mean is taken now and it is not kept."""
+            law = self.noise.generated(entry.generator, entry.noise)
+            rewards.append((law.points.centre().mean(1), torch.full_like(entry.lam, law.shift)))
+            return entry.data, law, entry.hints
+
+        found = self.search.all_distances(map(pair, entries), thorough, work)
+        (mean, shift), zero = concatenated(rewards), torch.zeros_like(found.value)
         return Score(
             found.value,
             found.upper,
             mean,
-            zero + law.shift,
+            shift,
             zero,
             zero,
             zero - torch.inf,
@@ -119,7 +134,10 @@ class NetworkInner(InnerProblem):
         best, upper = self.best(data.points, law.points, care)
         return best.value + self.game.objective.shift, upper + self.game.objective.shift
 
-    def score(
+    def score(self, entries: Iterable[Entry], thorough: bool, work: int) -> Score:
+        return concatenated([self.scored(*entry[:4], Care(entry.hints, thorough, work)) for entry in entries])
+
+    def scored(
         self, lam: Tensor, data: Quadrature, noise: Quadrature, generator: Network, care: Care
     ) -> Score:
         game, objective, V = self.game, self.game.objective, self.game.V

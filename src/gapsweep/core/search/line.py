@@ -1,6 +1,6 @@
 """Searches for a neuron on a line, which are exact or within a few parts in a million."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 import numpy as np
@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.arrays import distinct_values
+from gapsweep.core.joining import concatenated
 from gapsweep.core.networks import Network, onto_sphere
 from gapsweep.core.points import Points, chunks, ordered, prefix_sums
 from gapsweep.core.proofs.branch_and_bound import ROUNDING, highest_mean
 from gapsweep.core.proofs.crossing import upper_limit
 from gapsweep.core.quadrature.rules import Quadrature
 from gapsweep.core.search.ascent import polish
-from gapsweep.core.search.neurons import POLISH_STEPS, Distances, Extremes, NeuronSearch, Provable
+from gapsweep.core.search.neurons import POLISH_STEPS, Distances, Extremes, NeuronSearch, Pair, Provable
 from gapsweep.core.search.ramps import ramp_on_line, ramp_peaks
 from gapsweep.core.search.sines import best_sine
 from gapsweep.core.search.steps import TIE, step_on_line
@@ -60,6 +61,7 @@ class SineLine(DictionaryLine):
 
 
 class ExactLine(NeuronSearch):
+    exact = True
     solve: ClassVar[Callable[[Points, float], tuple[Tensor, Tensor]]]
     """Gives the neurons (B, 2, 2) with the largest and the smallest mean, and those means."""
 
@@ -88,14 +90,10 @@ class StepLine(ExactLine):
         rank = distinct_values(x[:, 0])[1]
         return rank[:, None] / max(1, rank.max())
 
-    def distances(
-        self,
-        first: Quadrature,
-        second: Quadrature,
-        hints: Tensor | None = None,
-        thorough: bool = True,
-        work: int = 0,
-    ) -> Distances:
+    def all_distances(self, pairs: Iterable[Pair], thorough: bool, work: int) -> Distances:
+        return concatenated([self.between(first, second) for first, second, _ in pairs])
+
+    def between(self, first: Quadrature, second: Quadrature) -> Distances:
         """V times the Kolmogorov distance. `first` must be sorted and evenly weighted."""
         gap, cut, sign = kolmogorov(first.points.x[..., 0], second.points)
         value, neuron = self.V * gap, onto_sphere(torch.stack([torch.ones_like(cut), -cut], 2), self.V)

@@ -4,14 +4,17 @@ The outer layer of a discriminator is an ℓ1 ball, so sup_D Σ w D(x) = V sup_f
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gapsweep.core.activations import Activation
+from gapsweep.core.joining import by_size
 from gapsweep.core.networks import Network
 from gapsweep.core.points import Points, both_ends, chunks, pick
 from gapsweep.core.proofs.branch_and_bound import ROUNDING, largest_mean
@@ -61,6 +64,20 @@ class Distances:
     """The best discriminator: one neuron, with weight ±V and no bias."""
 
 
+Pair = tuple[Quadrature, Quadrature, Tensor | None]
+"""Two batches of sets to tell apart, and neurons worth trying."""
+
+
+class Contrast(NamedTuple):
+    """All that the search for a distance needs of a pair."""
+
+    difference: Points
+    hints: Tensor | None
+    limit: Tensor | None
+    """A closed-form bound on any neuron's mean, which an exact search does without."""
+    slack: Tensor
+
+
 @dataclass(frozen=True)
 class NeuronSearch(ABC):
     """A way to search the ℓ1 ball of radius V, for sets in `dim` dimensions."""
@@ -71,6 +88,8 @@ class NeuronSearch(ABC):
     most_pairs: int = 2**26
     """For a search that compares pairs of points, which takes seconds at this many."""
 
+    exact: ClassVar[bool] = False
+    """Whether it always proves its extremes."""
     resolution: ClassVar[float] = 0.0
     """Points closer than this are taken for one, though a neuron could tell them apart."""
     radians: ClassVar[float] = 64
@@ -119,28 +138,45 @@ class NeuronSearch(ABC):
         work: int = STUDY_WORK,
     ) -> Distances:
         """sup_D (P D − P' D), for each row P' of `second`."""
-        s, V = self.s, self.V
+        return self.all_distances([(first, second, hints)], thorough, work)
+
+    def all_distances(self, pairs: Iterable[Pair], thorough: bool, work: int) -> Distances:
+        """The same for several batches in turn, whose sets may differ in size."""
+        contrasts = (contrast for pair in pairs for contrast in self.contrasts(*pair))
+        return by_size(partial(self.searched, thorough=thorough, work=work), contrasts)
+
+    def contrasts(self, first: Quadrature, second: Quadrature, hints: Tensor | None) -> Iterator[Contrast]:
         p, q = self.compress(first.points).expand(len(second.points)), self.compress(second.points)
-        values, uppers, neurons, means = [], [], [], []
         for rows in chunks(len(q), (p.size + q.size) * p.dim // 16 + 1, q.x.device):
             difference = self.compress(p[rows] - q[rows])
-            found = self.extremes(difference, None if hints is None else hints[rows], thorough)
-            value = upper = found.largest
-            if not found.proved.all():
-                upper = value.where(found.proved, by_expansion(first[rows].points, second.points[rows], s, V))
-                value, bound = self.bound(difference, value, int(work * self.steepness))
-                upper = upper.minimum(bound)
-            # A preactivation's rounding error grows with its point.
-            rounding = 16 * INTERPOLATION_ERROR + PREACTIVATION_ROUNDING * V * difference.x.abs().amax((1, 2))
-            values.append(V * value)
-            uppers.append(V * upper_limit(upper + rounding, value, "a distance"))
-            neurons.append(found.neurons)
-            means.append(found.means)
-        slack = first.slack + second.slack + ROUNDING
-        ends, signed = torch.cat(neurons), torch.cat(means)
-        best = signed.abs().argmax(1, keepdim=True)
-        critic = Network.of_one(pick(ends, best), V * signed.gather(1, best).sign())
-        return Distances(torch.cat(values), torch.cat(uppers) + slack, ends, critic)
+            yield Contrast(
+                difference,
+                None if hints is None else hints[rows],
+                None if self.exact else by_expansion(first[rows].points, second.points[rows], self.s, self.V),
+                q.w.new_full((len(difference),), first.slack + second.slack + ROUNDING),
+            )
+
+    def searched(
+        self,
+        difference: Points,
+        hints: Tensor | None,
+        limit: Tensor | None,
+        slack: Tensor,
+        thorough: bool,
+        work: int,
+    ) -> Distances:
+        V, found = self.V, self.extremes(difference, hints, thorough)
+        value = upper = found.largest
+        if limit is not None and not found.proved.all():
+            upper = value.where(found.proved, limit)
+            value, bound = self.bound(difference, value, int(work * self.steepness))
+            upper = upper.minimum(bound)
+        # A preactivation's rounding error grows with its point.
+        rounding = 16 * INTERPOLATION_ERROR + PREACTIVATION_ROUNDING * V * difference.x.abs().amax((1, 2))
+        upper = V * upper_limit(upper + rounding, value, "a distance") + slack
+        best = found.means.abs().argmax(1, keepdim=True)
+        critic = Network.of_one(pick(found.neurons, best), V * found.means.gather(1, best).sign())
+        return Distances(V * value, upper, found.neurons, critic)
 
     @property
     def steepness(self) -> float:

@@ -108,7 +108,7 @@ def fit_samples(solver: MinimaxSolver, batch: Batch) -> Rows:
         found,
         rescore(Problem.on_population(setting, problem.lam), found, population["value"]),
         problem.lam,
-        data_mean=torch.cat([part.data.points.centre().mean(1) for _, part in problem.parts]),
+        data_mean=problem.data_mean,
         baseline=population["search_values"],
         work=torch.full_like(problem.lam, spent + work),
         budget=torch.full_like(problem.lam, budget),

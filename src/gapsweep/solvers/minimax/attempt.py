@@ -10,7 +10,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP
 from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.objectives import Kind
-from gapsweep.core.points import concatenated, pick
+from gapsweep.core.points import pick
 from gapsweep.core.tuning.options import COLLAPSE_PROVED, MULTIPLIERS, SEARCHES, Bundle
 from gapsweep.solvers.lower_bounds import certificate_for
 from gapsweep.solvers.minimax.bundle import BundleProblem
@@ -32,13 +32,12 @@ REDUCTIONS: dict[Kind, type[ReducedProblem]] = {
 
 
 def attempt(problem: Problem, warm: Network | None, effort: float, seed: int, drive: Driver) -> Attempt:
-    proof = concatenated([certificate_for(problem.game).collapse(part) for _, part in problem.parts])
+    proof = certificate_for(problem.game).collapse(problem)
     if proof is None:
         return searched(problem, warm, effort, seed, drive)
     value, lower, critics = proof
     generators = Network.cat([collapsed(problem.game, problem.lam)[:, None]] * SEARCHES, 1)
-    slack = torch.cat([torch.full_like(part.lam, part.data.slack) for _, part in problem.parts])
-    error = (value - lower - slack).clamp(min=0)
+    error = (value - lower - problem.data_slack).clamp(min=0)
     found = Attempt(generators, value[:, None].repeat(1, SEARCHES), error, lower, critics)
     (rows,) = torch.where(error > COLLAPSE_PROVED)
     if not len(rows):

@@ -17,7 +17,7 @@ class CodedStarts(Starts):
         uniform = self.game.k - categories
         levels = self.levels(count)[..., :uniform].flip(3)
         if not categories:
-            return self.quantile_map(levels)
+            return QuantileMap(self.data, self.game.k)(levels)
         targets = []
         for start in range(count):
             centres, offsets = self.clusters(categories)

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.aligned import whole_lanes
+from gapsweep.core.joining import once_each
 from gapsweep.core.networks import Network, shrink_l1
-from gapsweep.core.points import Points, chunks, concatenated
+from gapsweep.core.points import Points, chunks
 from gapsweep.core.search.dictionary import discriminating
 from gapsweep.core.search.smoothing import smoothing
 from gapsweep.core.tuning.options import Round, WorkingSet
@@ -44,7 +45,7 @@ class Surrogate(ABC):
 
 
 def working_points(problem: Problem, nodes: int) -> tuple[Points, ...]:
-    """The data and the noise for ranking, the noise for the steps, and the data and the noise for starts."""
+    """The data for ranking and for starts, then the noise for ranking, for the steps and for starts."""
     strategy, data = problem.strategy, problem.data.points
     noise = (
         problem.noise.points
@@ -52,10 +53,8 @@ def working_points(problem: Problem, nodes: int) -> tuple[Points, ...]:
         else strategy.noise.even(problem.lam.device, strategy.tuning.training_noise)
     )
     sets = (
-        strategy.data.working(data),
-        *strategy.noise.working(noise, nodes),
-        strategy.data.for_starts(data),
-        strategy.noise.for_starts(noise),
+        *once_each(lambda own: (strategy.data.working(own), strategy.data.for_starts(own)), data),
+        *once_each(lambda own: (*strategy.noise.working(own, nodes), strategy.noise.for_starts(own)), noise),
     )
     return tuple(whole_lanes(points).expand(len(problem)) for points in sets)
 
@@ -69,9 +68,8 @@ class ReducedProblem(ABC):
         self.problem, self.game, self.lam, self.sizes = problem, problem.game, problem.lam, sizes
         strategy, game, device = problem.strategy, problem.game, problem.lam.device
         self.search, self.tuning = strategy.search, strategy.tuning
-        self.data, self.noise, self.coarse, self.start_data, self.start_noise = concatenated(
-            [working_points(part, sizes.nodes) for _, part in problem.parts]
-        )
+        sets = problem.by_part(lambda _, part: working_points(part, sizes.nodes))
+        self.data, self.start_data, self.noise, self.coarse, self.start_noise = sets
         self.dictionary = discriminating(game.s1, game.V, game.d, sizes.scanned, device)
         self.streams: list[np.random.Generator] = []
         """The random numbers that its rounds use."""

@@ -1,5 +1,7 @@
 """Generators to start from. The random numbers are shared by a whole batch, so no fit depends on another."""
 
+from copy import copy
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,6 +9,7 @@ from torch import Tensor
 from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import padded, product, ridge_solve
 from gapsweep.core.game import Game
+from gapsweep.core.joining import once_each
 from gapsweep.core.networks import Network, hidden_layer, project_l1
 from gapsweep.core.points import Points, ordered, preactivations, with_ones
 from gapsweep.core.search.ascent import ascend
@@ -58,7 +61,6 @@ class Starts:
     def __init__(self, game: Game, data: Points, noise: Points, rng: np.random.Generator) -> None:
         """`data` and `noise` have positive weights, and one row per problem."""
         self.game, self.data, self.noise, self.rng = game, data, noise, rng
-        self.quantile_map = QuantileMap(data, game.k)
         pool = sphere_neurons(game.s2, game.V, game.k, 1024)
         probes = torch.from_numpy(rng.random((1, 128, game.k)))
         # A neuron that does not switch inside the cube has no gradient, and would stay dead.
@@ -71,6 +73,14 @@ class Starts:
         return self.pool[self.rng.choice(len(self.pool), shape, p=self.odds)] * scale
 
     def fresh(self, count: int) -> Network:
+        def for_samples(data: Points, noise: Points) -> Network:
+            distinct = copy(self)
+            distinct.data, distinct.noise = data, noise
+            return distinct.grown(count)
+
+        return once_each(for_samples, self.data, self.noise)
+
+    def grown(self, count: int) -> Network:
         """(B, count): networks grown a neuron at a time to map the noise onto the data's quantiles."""
         targets = self.targets(count)
         pool = self.neurons(max(2, 128 // self.game.width)).flatten(0, 1)
@@ -93,7 +103,7 @@ class Starts:
 
     def targets(self, count: int) -> Tensor:
         """(B, count, nodes, d): where each start should send each noise point."""
-        return self.quantile_map(self.levels(count))
+        return QuantileMap(self.data, self.game.k)(self.levels(count))
 
     def levels(self, count: int) -> Tensor:
         """(B, count, nodes, k): the noise's ranks when it is read upwards, downwards or folded.

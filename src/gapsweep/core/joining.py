@@ -1,0 +1,66 @@
+"""Work that rows share: small batches are joined, and rows with equal points are computed once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from gapsweep.core.points import Points
+
+SMALL_SET = 128
+"""A search on sets of up to so many points is mostly overhead, and they cost little to keep waiting."""
+
+Batched = TypeVar("Batched")
+"""A tensor, or a dict, tuple or dataclass of them."""
+
+
+def combined(join: Callable[[Sequence[Tensor]], Tensor], parts: Sequence[Batched]) -> Batched:
+    items: Any = parts
+    first = items[0]
+    kind: Any = type(first)
+    if first is None:
+        return parts[0]
+    if isinstance(first, Tensor):
+        return join(items)  # type: ignore[return-value]
+    if isinstance(first, dict):
+        return kind({name: combined(join, [item[name] for item in items]) for name in first})
+    if isinstance(first, tuple):
+        return getattr(kind, "_make", kind)(combined(join, column) for column in zip(*items, strict=True))
+    return kind(**combined(join, [vars(item) for item in items]))
+
+
+def concatenated(parts: Sequence[Batched]) -> Batched:
+    return parts[0] if len(parts) == 1 else combined(torch.cat, parts)  # type: ignore[arg-type]
+
+
+def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple[Any, ...]]]) -> Batched:
+    """The results of search(points, …) for each call in turn. Small sets of one size go as one batch."""
+    found, order, waiting, done = [], [], defaultdict(list), 0
+    for call in calls:
+        points = call[0]
+        rows, done = torch.arange(done, done + len(points)), done + len(points)
+        if points.size <= SMALL_SET:
+            waiting[points.size].append((rows, call))
+        else:
+            found.append(search(*call))
+            order.append(rows)
+    for rows, call in map(concatenated, waiting.values()):
+        found.append(search(*call))
+        order.append(rows)
+    if len(found) == 1:
+        return found[0]
+    places = torch.cat(order).argsort().to(points.x.device)
+    return combined(lambda parts: torch.cat(list(parts))[places], found)
+
+
+def once_each(function: Callable[..., Batched], *batches: Points) -> Batched:
+    """function(*batches), computed once for each run of equal rows, as the fits of one sample are."""
+    differs = [(part[1:] != part[:-1]).flatten(1).any(1) for sets in batches for part in (sets.x, sets.w)]
+    leads = torch.nn.functional.pad(torch.stack(differs).any(0), (1, 0), value=True)
+    (first,) = torch.where(leads)
+    if len(first) == len(leads):
+        return function(*batches)
+    run = leads.cumsum(0) - 1
+    return combined(lambda parts: parts[0][run], [function(*(sets[first] for sets in batches))])
