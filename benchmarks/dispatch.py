@@ -10,6 +10,7 @@ from benchmarks.harness import ROOT, Options, cpu_seconds, keep_to_one_core
 from benchmarks.page import Sections, duration, paragraphs, ratios, table
 from benchmarks.solving import populations_of, setting_for, unwatched
 from gapsweep.core import points
+from gapsweep.core.batches import CARD_SCALE
 from gapsweep.core.setting import Task
 from gapsweep.solvers.gauss_newton import GaussNewton
 from gapsweep.solvers.interface import MinimaxSolver
@@ -17,7 +18,7 @@ from gapsweep.solvers.problem import Problem
 from gapsweep.study.config.reading import load_config
 from gapsweep.study.jobs import compute
 
-CARD_SCALE, LARGE_BATCH, REPLICATES = 32, 8192, 4
+LARGE_BATCH, REPLICATES = 8192, 4
 
 
 class Counter(TorchDispatchMode):

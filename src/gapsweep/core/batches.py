@@ -14,6 +14,8 @@ from gapsweep.core.setting import Populations, Rows, Setting, Task
 
 BATCH_BYTES = 2.5e9
 """A GPU's batch is as many times a CPU's as its memory holds this."""
+CARD_SCALE = 32
+"""That factor for a card of 80 GB, which planning assumes."""
 
 
 def batch_scale(device: str) -> float:
@@ -95,7 +97,7 @@ class Computation(ABC):
         return None
 
     def memory_mb(self, setting: Setting, gpu: bool) -> int:
-        """What a batch holds besides its samples, where that is large."""
+        """What a batch holds on the host besides one task's samples, where that is large."""
         return 0
 
     def group(self, setting: Setting, task: Task) -> tuple:

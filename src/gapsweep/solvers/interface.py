@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gapsweep.core.batches import Batch, Computation
+from gapsweep.core.batches import CARD_SCALE, Batch, Computation
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.tuning.options import BATCH_NUMBERS
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from gapsweep.core.networks import Network
     from gapsweep.solvers.problem import Attempt, Problem
     from gapsweep.solvers.rounds import Driver
+
+HOST_BYTES = 24
+"""For each number on its way to a card, which is drawn, stacked and sorted in double precision."""
 
 
 class Solver(Computation):
@@ -80,6 +83,9 @@ class MinimaxSolver(Solver):
         from gapsweep.solvers.gaps.passes import fit_populations, fit_samples
 
         return (fit_samples if batch.tasks[0].n else fit_populations)(self, batch)
+
+    def memory_mb(self, setting: Setting, gpu: bool) -> int:
+        return gpu * CARD_SCALE * BATCH_NUMBERS * HOST_BYTES // 10**6
 
     def group(self, setting: Setting, task: Task) -> tuple:
         objective = Game.of(setting).objective

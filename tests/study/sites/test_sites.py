@@ -36,7 +36,7 @@ def test_only_large_batches_of_fits_get_a_gpu_and_memory_for_its_context():
     assert not any(job.gpu for job in jobs_at(cluster, replicates=16))
     large = jobs_at(cluster, replicates=20_000)
     assert {job.rule for job in large if job.gpu} == {"train"}
-    assert min(job.memory_mb for job in large if job.gpu) > 2100
+    assert min(job.memory_mb for job in large if job.gpu) > 2100 + 3 * 1074  # and three copies of a GiB
     assert not any(job.gpu for job in jobs_at(Site(50), replicates=20_000))
     assert all(job.gpu for job in jobs_at(Site(2), device="cuda"))
 

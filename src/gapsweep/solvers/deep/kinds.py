@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from gapsweep.core.batches import Batch, Computation
+from gapsweep.core.batches import CARD_SCALE, Batch, Computation
 from gapsweep.core.deep import OWN
 from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.solvers.deep.sources import HELD_OUT_POINTS
@@ -23,7 +23,6 @@ CRITIC_STEP = 0.7
 """Against a step of training."""
 HELD_OUT_NUMBERS = 2**28
 """The most that a batch keeps of its fits' held-out points."""
-CARD_SCALE = 32
 OWN_WIDTH, OWN_DEPTH = 128, 3
 """A user's network is costed as a perceptron of this size."""
 
