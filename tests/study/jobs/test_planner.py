@@ -98,3 +98,10 @@ def test_long_population_fits_get_jobs_of_their_own_and_the_fits_wait_for_all():
     populations = [job.name for job in jobs if job.rule == "population"]
     assert len(populations) == 3
     assert all(job.needs == populations for job in jobs if job.rule == "train")
+
+
+@pytest.mark.parametrize(("workers", "count"), [(1, 1), (16, 3)])
+def test_short_population_fits_part_only_for_spare_cores(workers, count):
+    study = small(activation="ramp", lam=[0, 0.1, 0.5])[0]
+    jobs = [job for job, _ in plan(study, survey(study).missing, Site(workers))]
+    assert sum(job.rule == "population" for job in jobs) == count

@@ -112,7 +112,7 @@ def kinked_line(game: Game) -> Regime:
     )
     cost = Cost(fit=0.06, point=6e-7, population_saving=1, measurement=0.003, measured_point=1e-5)
     # Steep ramps leave many minima near the gap's size. A step's are too far apart for a few passes to help.
-    allowance, later = (2, 1) if STEP in (game.s1, game.s2) else (8, 3 if game.steepness > 1 else 0)
+    allowance, later = (2, 1) if STEP in (game.s1, game.s2) else (8, 5 if game.steepness > 1 else 0)
     return with_networks(
         on_line(
             schedules=schedules,

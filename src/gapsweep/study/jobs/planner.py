@@ -112,8 +112,8 @@ def cut(study: Study, work: Work, count: int) -> Iterator[list[Piece]]:
     elapsed = 0.0
     for series, tasks, seconds in work:
         middles = elapsed + np.cumsum(seconds) - seconds / 2
-        # One call solves every λ for little more than the cost of one, unless each is long.
-        if series.kind == "population" and seconds.max() < SHORTEST_JOB:
+        # Values of λ share much of their work, so they part only if each is long or there are jobs to spare.
+        if series.kind == "population" and seconds.max() < SHORTEST_JOB and count <= len(work):
             middles[:] = middles.mean()
         computation, setting = method_of(study, series)
         if (block := computation.block(setting)) > 1:

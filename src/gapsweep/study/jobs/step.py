@@ -1,11 +1,15 @@
 """What the workflow's rules execute: `python -m gapsweep.study.jobs.step RUN STEP [CORES]`."""
 
+import gc
 import sys
 from pathlib import Path
 
 from gapsweep.errors import reported
 from gapsweep.files import write_whole
 from gapsweep.study.startup import prepare_environment
+
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's default, collecting garbage takes a tenth of the imports' time."""
 
 
 def main(folder: str, step: str, cores: str = "1") -> None:
@@ -32,5 +36,6 @@ def main(folder: str, step: str, cores: str = "1") -> None:
 
 if __name__ == "__main__":
     prepare_environment()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with reported():
         main(*sys.argv[1:])
