@@ -32,10 +32,12 @@ def exhausted(setting: Setting, populations: Populations, tasks: list[Task]) -> 
     return stacked([found[task] for task in tasks])
 
 
-def unwatched(kind: str, setting: Setting, populations: Populations, tasks: list[Task]) -> None:
+def unwatched(
+    kind: str, setting: Setting, populations: Populations, tasks: list[Task], device: str = "cpu"
+) -> None:
     """Compute as a job does, but log and store nothing."""
     populations = populations if KINDS[kind].needs_population else {}
-    solve(kind, setting, populations, tasks, {}, "cpu", lambda *_: None, lambda *_: None)
+    solve(kind, setting, populations, tasks, {}, device, lambda *_: None, lambda *_: None)
 
 
 def seconds_per_fit(setting: Setting, populations: Populations, tasks: list[Task]) -> float:

@@ -1,6 +1,7 @@
 """Alternating projected Adam with cosine decay in JAX: jit, vmap and scan, in single precision."""
 
 import time
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -51,8 +52,10 @@ def train(networks, x, z, V, lam, rate):
 train_all = jax.jit(jax.vmap(train))
 
 
-def fit(cases: list[Case], rates: list[float]) -> tuple[list[Weights], float]:
-    """Cases of one n and m, as a batch. The CPU seconds per fit leave the compilation out."""
+def fit(
+    cases: list[Case], rates: list[float], copies: int = 1, clock: Callable[[], float] = time.process_time
+) -> tuple[list[Weights], float]:
+    """Cases of one n and m, so many times over, as a batch. The seconds per fit leave the compilation out."""
     each = [
         (
             [initial_network(case.V, [case.replicate, i]) for i in range(2)],
@@ -63,8 +66,8 @@ def fit(cases: list[Case], rates: list[float]) -> tuple[list[Weights], float]:
         )
         for case, rate in zip(cases, rates, strict=True)
     ]
-    arguments = jax.tree.map(lambda *leaves: jnp.array(np.stack(leaves), jnp.float32), *each)
+    arguments = jax.tree.map(lambda *leaves: jnp.array(np.stack(leaves * copies), jnp.float32), *each)
     compiled = train_all.lower(*arguments).compile()
-    start = time.process_time()
+    start = clock()
     hidden, output = (np.array(part, float) for part in compiled(*arguments))
-    return list(zip(hidden, output, strict=True)), (time.process_time() - start) / len(cases)
+    return list(zip(hidden, output, strict=True)), (clock() - start) / len(hidden)
