@@ -61,7 +61,9 @@ def numbers(activation, objective, d):
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, marks=[pytest.mark.slow] * (case[1:] != ("linear", 1)), id=str(case))
+        pytest.param(
+            case, marks=[pytest.mark.slow] * (case[1:] != ("linear", 1) or "/" in case[0]), id=str(case)
+        )
         for case in CASES
     ],
 )

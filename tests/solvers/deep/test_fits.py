@@ -50,7 +50,7 @@ def stored(setting, folder, key, role):
     return restored(architecture_of(setting).build(role, 0), load_weights(folder / "weights", key, role))
 
 
-@pytest.mark.parametrize("d", [1, 2])
+@pytest.mark.parametrize("d", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_fresh_critics_come_within_five_percent_of_the_exact_search(tmp_path, d):
     networks = own("budgeted_generator", "budgeted_discriminator", Training(steps=100))
     setting, tasks = setting_of(networks, beta(d), d), [Task(0.1, 64, 64, 0)]

@@ -7,7 +7,8 @@ import gapsweep
 from tests import reference
 
 
-@pytest.mark.parametrize("d", [4, *(pytest.param(d, marks=pytest.mark.slow) for d in (16, 64))])
+@pytest.mark.slow
+@pytest.mark.parametrize("d", [4, 16, 64])
 def test_fair_bits_have_their_closed_form_in_any_dimension(d):
     """For ramp at V = 1 the value is 1 − λ − the mean of the d / λ lowest coordinate means."""
     rng, lam = np.random.default_rng(d), 2

@@ -36,6 +36,7 @@ def test_refining_carries_on_only_the_imprecise_cells_and_worsens_nothing(folder
     xr.testing.assert_equal(run_all(*small(**LOOSE)).d_nm, after.d_nm)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_between_passes_ends_as_if_it_had_not_been(folder, monkeypatch):
     settings = RAMP | {"lam": 0.1, "precision": 0.003}
     expected, real = run_all(*small(**settings, name="whole")), worker.Worker.save
