@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from gapsweep.core.joining import SMALL_SET, by_size, once_each
 from gapsweep.core.points import Points
 
+LARGE = SMALL_SET // 2 + 1
+
 
 def random_sets(rows, size, seed):
     source = torch.Generator().manual_seed(seed)
@@ -12,7 +14,7 @@ def random_sets(rows, size, seed):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([2, 5, SMALL_SET + 1])), min_size=1))
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([2, 5, LARGE])), min_size=1))
 def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shapes):
     calls = [(random_sets(*shape, seed), torch.full(shape[:1], seed)) for seed, shape in enumerate(shapes)]
     searched = []
@@ -25,7 +27,7 @@ def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shap
     assert found["top"].tolist() == [max(row) for points, _ in calls for row in points.w.tolist()]
     assert found["labels"].tolist() == [seed for seed, (rows, _) in enumerate(shapes) for _ in range(rows)]
     sizes = [size for _, size in shapes]
-    assert len(searched) == len(set(sizes) & {2, 5}) + sizes.count(SMALL_SET + 1)
+    assert len(searched) == len(set(sizes) & {2, 5}) + sizes.count(LARGE)
 
 
 @settings(derandomize=True, deadline=None)

@@ -10,7 +10,7 @@ from torch import Tensor
 from gapsweep.core.points import Points
 
 SMALL_SET = 128
-"""A search on sets of up to so many points is mostly overhead, and they cost little to keep waiting."""
+"""A search on sets of up to so many numbers is mostly overhead, and they cost little to keep waiting."""
 
 Batched = TypeVar("Batched")
 """A tensor, or a dict, tuple or dataclass of them."""
@@ -41,7 +41,7 @@ def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple
     for call in calls:
         points = call[0]
         rows, done = torch.arange(done, done + len(points)), done + len(points)
-        if points.size <= SMALL_SET:
+        if points.size * points.dim <= SMALL_SET:
             waiting[points.size].append((rows, call))
         else:
             found.append(search(*call))
