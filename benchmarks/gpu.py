@@ -36,8 +36,11 @@ def training_seconds(setting: Setting, tasks: list[Task], lams: tuple[float, ...
 
 def jax_seconds(sizes: list[tuple[int, int]], batch: int) -> float:
     """For each fit, on average over these n and m."""
+    import jax
+
     from benchmarks.peers import adam_jax
 
+    jax.devices("gpu")  # Raises an error, where JAX would otherwise be timed on the CPU.
     return np.mean(
         [adam_jax.fit([Case(2, LAM, *size, 0)], [0.01], batch, time.monotonic)[1] for size in sizes]
     )
