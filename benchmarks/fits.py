@@ -5,6 +5,7 @@ import json
 import math
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,11 +78,8 @@ def results_of(fit: Callable[[list[Case]], tuple[list[Weights], float]], groups:
     return Results(*np.transpose(rows))
 
 
-def adam_results(
-    fit: Fit, rates: dict[tuple[float, float], float], groups: list[list[Case]], copies: int = 1
-) -> Results:
-    """`copies` fill a batch, so that a peer which can batch is timed with one."""
-    return results_of(lambda group: fit(group * copies, [rates[c.V, c.lam] for c in group] * copies), groups)
+def adam_results(fit: Fit, rates: dict[tuple[float, float], float], groups: list[list[Case]]) -> Results:
+    return results_of(lambda group: fit(group, [rates[c.V, c.lam] for c in group]), groups)
 
 
 def long_solve(case: Case, grid: Grid, effort: int) -> float:
@@ -121,9 +119,13 @@ def measure(options: Options) -> Sections:
     fits, ours = whole_study(grid, fits, cases)
     keep_to_one_core()
     results, tuned = {"gapsweep": ours}, {}
-    for name, fit, copies in (("JAX", adam_jax.fit, JAX_COPIES), ("Lightning", adam_lightning.fit, 1)):
+    batched = partial(adam_jax.fit, copies=JAX_COPIES)  # A peer that can batch is timed with a full one.
+    for name, fit, timed in (
+        ("JAX", adam_jax.fit, batched),
+        ("Lightning", adam_lightning.fit, adam_lightning.fit),
+    ):
         tuned[name] = best_rates(fit, grid, rates)
-        results[name] = adam_results(fit, tuned[name], groups, copies)
+        results[name] = adam_results(timed, tuned[name], groups)
     results["SLSQP"] = results_of(slsqp.fit, [[case] for case in cases])
     best = np.min(
         [[long_solve(case, grid, effort) for case in cases], *(r.values for r in results.values())], 0

@@ -4,7 +4,6 @@ import itertools
 import math
 import os
 import time
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -23,15 +22,12 @@ BATCHES += (("sigmoid", 2, 16, 1024), ("sigmoid", 8, 4, 512))
 """An activation and a dimension, with the fits that are timed on a core and on the card."""
 
 
-def wall_seconds(action: Callable[..., object], *arguments: object) -> float:
-    start = time.monotonic()
-    action(*arguments)
-    return time.monotonic() - start
-
-
 def training_seconds(setting: Setting, tasks: list[Task], lams: tuple[float, ...], device: str) -> float:
     """All passes, with drawing the samples and scoring on the population."""
-    return wall_seconds(unwatched, "fit", setting, populations_of(setting, lams), tasks, device)
+    populations = populations_of(setting, lams)
+    start = time.monotonic()
+    unwatched("fit", setting, populations, tasks, device)
+    return time.monotonic() - start
 
 
 def jax_seconds(sizes: list[tuple[int, int]], batch: int) -> float:

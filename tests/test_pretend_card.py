@@ -54,7 +54,7 @@ def test_the_card_refuses_what_a_real_one_does(monkeypatch, mistake):
 
 @pytest.fixture
 def brief_searches(monkeypatch):
-    """Every line of a search still runs, but few times and on few points."""
+    """Every stage of a search still runs, but few times and on few points."""
 
     def brief(schedule, _):
         screening = ONE_STEP * len(schedule.screening)

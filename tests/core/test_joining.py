@@ -1,5 +1,5 @@
 import torch
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gapsweep.core.joining import SMALL_SET, by_size, once_each
@@ -13,7 +13,6 @@ def random_sets(rows, size, seed):
     return Points(torch.rand(rows, size, 2, generator=source), torch.rand(rows, size, generator=source))
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([2, 5, LARGE])), min_size=1))
 def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shapes):
     calls = [(random_sets(*shape, seed), torch.full(shape[:1], seed)) for seed, shape in enumerate(shapes)]
@@ -30,7 +29,6 @@ def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shap
     assert len(searched) == len(set(sizes) & {2, 5}) + sizes.count(LARGE)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(*[st.integers(0, 1)] * 3), min_size=1))
 def test_a_run_of_equal_rows_is_computed_once(rows):
     pool, (places, weights, others), computed = random_sets(2, 3, 0), torch.tensor(rows).T, []
