@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from gapsweep.solvers.rounds import Driver
 
 COST = Cost(fit=0.018, point=2e-7, population_saving=1)
+JOINED_POINTS = 4096
+"""Samples up to this size share a batch, whose tables are all as long as the longest."""
 
 
 class Staircase(MinimaxSolver):
@@ -26,6 +28,9 @@ class Staircase(MinimaxSolver):
 
     def cost(self, setting: Setting, task: Task, count: int) -> float:
         return setting.effort * COST.of(task, count, setting.width)
+
+    def shape(self, setting: Setting, task: Task) -> tuple:
+        return tuple(size and max(size, JOINED_POINTS) for size in (task.n, task.m))
 
     def attempt(
         self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver

@@ -9,14 +9,17 @@ the chain of highest mean from a shrinking corridor of candidates.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from gapsweep.core.joining import combined
 from gapsweep.core.networks import Network, onto_sphere
 from gapsweep.core.points import prefix_sums
 from gapsweep.core.search.steps import TIE
@@ -57,34 +60,72 @@ class Chains:
         )
 
 
+class Tables(NamedTuple):
+    """What a search reads of the samples, with a row for each problem or one for all."""
+
+    n: Tensor
+    heights: Tensor
+    """The sorted data, and then V."""
+    before: Tensor
+    after: Tensor
+    """The data's distribution function on each side of those."""
+    m: Tensor | None = None
+    floors: Tensor | None = None
+    ceilings: Tensor | None = None
+    """The level below and above each multiple of 1/m. A threshold cannot part equal noise values."""
+    cuts: Tensor | None = None
+    """The threshold that gives each level."""
+
+    @staticmethod
+    def of(problem: Problem) -> Tables:
+        x, V = problem.data.points.x[..., 0], problem.game.V
+        heights = pad(x, (0, 1), value=V).clamp(max=V)
+        data = sizes(x), heights, shares_below(x, heights - TIE), shares_below(x, heights + TIE)
+        if problem.noise is None:
+            return Tables(*data)
+        z = problem.noise.points.x[..., 0].sort(1).values
+        edges = torch.cat([z[:, :1] - 1, z, z[:, -1:] + 1], 1)
+        floors = pad(shares_below(z, z), (0, 1), value=1)
+        ceilings = pad(1 - shares_below(-z.flip(1), -z), (1, 0))
+        return Tables(*data, sizes(z), floors, ceilings, (edges[:, 1:] + edges[:, :-1]) / 2)
+
+
+def sizes(samples: Tensor) -> Tensor:
+    return torch.full_like(samples[:, :1], samples.shape[1])
+
+
+def widened(tables: Sequence[Tensor]) -> Tensor:
+    """One table from several, whose rows are padded to the longest."""
+    longest = max(table.shape[1] for table in tables)
+    return torch.cat([pad(table, (0, longest - table.shape[1])) for table in tables])
+
+
+def by_row(column: Tensor, like: Tensor) -> Tensor:
+    return column.view(-1, *[1] * (like.ndim - 1))
+
+
 class Stairs:
     def __init__(self, problem: Problem) -> None:
+        """The samples may differ in size, but all or none of the noises must be the uniform law."""
         self.V, self.width, self.lam = problem.game.V, problem.game.width, problem.lam[:, None]
-        x = problem.data.points.x[..., 0]
-        self.n = x.shape[1]
-        self.heights = torch.nn.functional.pad(x, (0, 1), value=self.V).clamp(max=self.V)
-        self.before, self.after = shares_below(x, self.heights - TIE), shares_below(x, self.heights + TIE)
-        self.z = None if problem.noise is None else problem.noise.points.x[..., 0].sort(1).values
-        if self.z is not None:
-            # A threshold cannot part equal noise values, so only some multiples of 1/m are levels.
-            self.floors = torch.nn.functional.pad(shares_below(self.z, self.z), (0, 1), value=1)
-            self.ceilings = torch.nn.functional.pad(1 - shares_below(-self.z.flip(1), -self.z), (1, 0))
+        tables = combined(widened, [Tables.of(part) for _, part in problem.parts])
+        self.n, self.heights, self.before, self.after, self.m, self.floors, self.ceilings, self.cuts = tables
 
     def down(self, level: Tensor) -> Tensor:
         level = level.clamp(0, 1)
-        return level if self.z is None else lookup(self.floors, ((level + EPS) * self.z.shape[1]).long())
+        if self.m is None or self.floors is None:
+            return level
+        return lookup(self.floors, (level + EPS).mul_(by_row(self.m, level)).long())
 
     def up(self, level: Tensor) -> Tensor:
         level = level.clamp(0, 1)
-        return (
-            level
-            if self.z is None
-            else lookup(self.ceilings, ((level - EPS) * self.z.shape[1]).ceil().long())
-        )
+        if self.m is None or self.ceilings is None:
+            return level
+        return lookup(self.ceilings, (level - EPS).mul_(by_row(self.m, level)).ceil_().long())
 
     def highest(self, level: Tensor, t: Tensor) -> Tensor:
         """The highest atom that can be entered at this level."""
-        return ((level + t + EPS) * self.n).long().clamp(0, self.n)
+        return (level + t).add_(EPS).clamp_(0, 1).mul_(by_row(self.n, level)).long()
 
     def entry(self, atoms: Tensor, t: Tensor) -> Tensor:
         return self.up(lookup(self.before, atoms) - t)
@@ -100,7 +141,7 @@ class Stairs:
         """Roughly the chain whose every atom is as low as t allows."""
         level, atoms = torch.ones_like(t), []
         for _ in range(self.width + 1):
-            atoms.append((((level - t - EPS) * self.n).ceil().long() - 1).clamp(0, self.n))
+            atoms.append((((level - t - EPS) * self.n).ceil().long() - 1).clamp(min=0))
             level = self.entry(atoms[-1], t)
         return torch.stack(atoms[::-1], 2)
 
@@ -111,7 +152,7 @@ class Stairs:
             t = (low + high) / 2
             top = self.climb(t)[..., -1]
             enough = lookup(self.after, top) + t >= 1 - EPS
-            enough[:, 1] &= top[:, 1] == self.n
+            enough[:, 1] &= top[:, 1] == self.n[:, 0]
             low, high = low.where(enough, t), t.where(enough, high)
         return high + EPS
 
@@ -168,8 +209,9 @@ class Stairs:
                 candidates = torch.cat([(low + spread * (high - low + 1)).long(), low, high], 3)
             else:
                 # Steps finer than the noise's levels or the data's points would only repeat candidates.
-                grain = 1 if self.z is None else max(1, self.n / self.z.shape[1])
-                offsets = ((spread - 0.5) * max(2 * radius * self.n, count * grain)).round().long()
+                grain = 1 if self.m is None else (self.n / self.m).clamp(min=1)
+                span = (2 * radius * self.n).clamp(min=count * grain)
+                offsets = ((spread - 0.5) * by_row(span, low)).round().long()
                 candidates = torch.cat([centre[..., None] + offsets, centre[..., None], high], 3)
             candidates = self.highest(
                 self.entry(candidates.clamp(low, high), t[..., None, None]), t[..., None, None]
@@ -180,8 +222,8 @@ class Stairs:
 
     def half_snapped(self, t: Tensor, least: Tensor) -> Tensor:
         """Move every other t to a multiple of 1/2m. There a step can first span one more noise point."""
-        if self.z is not None:
-            t[:, ::2] = (t[:, ::2] * (2 * self.z.shape[1])).round() / (2 * self.z.shape[1])
+        if self.m is not None:
+            t[:, ::2] = (t[:, ::2] * (2 * self.m)).round() / (2 * self.m)
         return t.maximum(least).clamp(max=1)
 
     def search(self, tightest: Tensor, effort: int, rng: np.random.Generator) -> Chains:
@@ -200,28 +242,32 @@ class Stairs:
             found = parents + self.optimise(parents.t, parents.atoms, [radius], 48, rng)
         return found.leaders(1)
 
-    def lower(self, least: Tensor) -> Tensor:
-        """The optimum when t ≥ `least` (B, 1) is the only limit on the number of steps."""
-        if self.z is not None:
-            least = least.where((self.z.diff(dim=1) > 0).all(1, keepdim=True), 0.0)
-        # Above λ = 1 it pays to give up all the data below V (1 − 1/λ).
-        given_up = (self.V * (1 - 1 / self.lam)).reshape(len(self.heights), -1)
-        t = (least - 4 * EPS).maximum(shares_below(self.heights[:, :-1], given_up).view(-1, 1))
-        totals, index = prefix_sums(self.heights[:, :-1]) / self.n, (t * self.n).long()
-        skipped = lookup(totals, index) + (t - index.to(t.dtype) / self.n) * lookup(self.heights, index)
-        return (self.V * t - self.lam * (totals[:, -1:] - skipped + t * self.V))[:, 0] - EPS
-
     def generator(self, chains: Chains, k: int) -> Network:
         """(B, S) networks that climb these chains along the first noise coordinate."""
         heights = lookup(self.heights, chains.atoms)
         cuts = self.entry(chains.atoms[..., 1:], chains.t[..., None])
-        if self.z is not None:
-            edges = torch.cat([self.z[:, :1] - 1, self.z, self.z[:, -1:] + 1], 1)
-            cuts = lookup((edges[:, 1:] + edges[:, :-1]) / 2, (cuts * self.z.shape[1]).round().long())
+        if self.m is not None and self.cuts is not None:
+            cuts = lookup(self.cuts, (cuts * by_row(self.m, cuts)).round().long())
         hidden = cuts.new_zeros(*cuts.shape, k + 1)
         hidden[..., 0], hidden[..., -1] = 1, -cuts
         output = torch.cat([heights.diff(dim=2), heights[..., :1]], 2)
         return Network(onto_sphere(hidden, self.V * (1 - 1e-15)), output[:, :, None])
+
+
+def lower_bound(problem: Problem, least: Tensor) -> Tensor:
+    """The optimum when t ≥ `least` (B, 1) is the only limit on the number of steps."""
+    x, V, lam = problem.data.points.x[..., 0], problem.game.V, problem.lam[:, None]
+    n, heights = x.shape[1], pad(x, (0, 1), value=V).clamp(max=V)
+    if problem.noise is not None:
+        z = problem.noise.points.x[..., 0].sort(1).values
+        least = least.where((z.diff(dim=1) > 0).all(1, keepdim=True), 0.0)
+    # Above λ = 1 it pays to give up all the data below V (1 − 1/λ).
+    given_up = (V * (1 - 1 / lam)).reshape(len(heights), -1)
+    t = (least - 4 * EPS).maximum(shares_below(heights[:, :-1], given_up).view(-1, 1))
+    totals, index = prefix_sums(heights[:, :-1]) / n, (t * n).long()
+    skipped = lookup(totals, index) + (t - index.to(t.dtype) / n) * lookup(heights, index)
+    optimum = (V * t - lam * (totals[:, -1:] - skipped + t * V))[:, 0] - EPS
+    return optimum - 2 * problem.data.slack * (1 + problem.lam)
 
 
 class StairSearch(Search[Chains | None]):
@@ -234,7 +280,7 @@ class StairSearch(Search[Chains | None]):
         self.state = None
         self.streams = [np.random.default_rng([seed, number]) for number in range(SEARCHES)]
         self.tightest = self.stairs.tightest()
-        self.lower = self.stairs.lower(self.tightest[:, :1]) - 2 * problem.data.slack * (1 + problem.lam)
+        self.lower = problem.by_part(lambda rows, part: lower_bound(part, self.tightest[rows, :1]))
 
     def rounds(self) -> list[Callable[[Chains | None], Chains]]:
         return [partial(self.one_more, stream) for stream in self.streams]
