@@ -8,6 +8,7 @@ import torch
 from gapsweep.core.batches import stacked
 from gapsweep.core.laws import BetaMixture
 from gapsweep.core.setting import Setting, Task
+from gapsweep.solvers.lockstep import finished
 from gapsweep.solvers.minimax.attempt import search
 from gapsweep.solvers.problem import Problem
 from gapsweep.study.jobs.compute import solve
@@ -46,4 +47,4 @@ def solved(activation, V, lams, law=BETA):
 def first_candidates(setting, task, count=1):
     """A search's reduced problem, and the fresh starts that it would try first."""
     found = search(Problem.on_samples(setting, [task], torch.device("cpu")), None, 1, 0)
-    return found.reduced, found.starts[0].fresh(count)
+    return found.reduced, finished(found.starts[0].fresh(count))

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import special
 
+from gapsweep.core.game import Game
 from gapsweep.core.laws import FiniteLaw, draw_data, draw_noise
 from gapsweep.core.setting import Task
-from gapsweep.solvers.gauss_newton import GaussNewton
+from gapsweep.solvers.registry import solver_for
 from tests import reference
 from tests.solvers.populations import BETA, fitted, solved
 from tests.solvers.test_population import LAMS
@@ -105,12 +106,12 @@ def test_the_solver_s_error_covers_a_far_longer_solve():
     assert np.mean(covered) >= 0.9
 
 
-@pytest.mark.parametrize("activation", ["sigmoid", "ramp"])
+@pytest.mark.parametrize("activation", ["sigmoid", "ramp", "step"])
 def test_a_batch_spans_sample_sizes_and_changes_no_fit(activation):
     setting, populations = solved(activation, 1, (0.1, 1.0))
-    sizes = [(600, 700), (5000, 0), (900, 5000), (40, 700), (40, 0)]
+    sizes = [(600, 700), (4000, 0), (900, 4000), (40, 700), (40, 0), (300, 9)]
     tasks = [Task(lam, n, m, 0) for n, m in sizes for lam in populations]
-    assert len(GaussNewton().batches(setting, tasks)) == 2
+    assert len(solver_for(Game.of(setting)).batches(setting, tasks)) == 1 + (activation == "step")
     together = fitted(setting, populations, tasks)
     for start in range(0, len(tasks), 2):
         for name, alone in fitted(setting, populations, tasks[start : start + 2]).items():

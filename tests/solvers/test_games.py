@@ -52,7 +52,7 @@ def test_a_model_s_derivatives_match_differences(objective, law, k, codes):
     rng = np.random.default_rng(0)
     reduced, starts = first_candidates(setting, Task(0.7, 20, 16, 0))
     candidates = reduced.enter(starts).map(lambda part: part.flatten(0, 1))
-    model = reduced.model(reduced, candidates, torch.zeros(1, dtype=torch.long))
+    model = reduced.model(reduced.game, torch.tensor([0]), candidates, reduced.lam, reduced.coarse)
     moves = [torch.tensor(rng.normal(size=block.shape)) for block in model.start]
     ahead, behind = (
         model.evaluate([block + step * move for block, move in zip(model.start, moves, strict=True)])

@@ -13,11 +13,11 @@ from gapsweep.solvers.registry import solver_for
 from tests.solvers.populations import solved
 from tests.solvers.test_population import LAMS
 
-TASKS = [Task(0.1, 40, 30, replicate) for replicate in range(3)]
+ALIKE, UNLIKE = (40, 40, 40), (40, 50, 40)
 
 
-def trained(folder, trainer="accurate", activation="sigmoid"):
-    tasks = TASKS if activation == "sigmoid" else [task._replace(lam=1) for task in TASKS]
+def trained(folder, trainer="accurate", activation="sigmoid", sizes=ALIKE):
+    tasks = [Task(0.1 if activation == "sigmoid" else 1, n, 30, r) for r, n in enumerate(sizes)]
     setting, populations = solved(activation, 2, LAMS if activation == "sigmoid" else (0, 1))
     watch = folder and Watch(folder / "logs", folder / "checkpoints")
     batch = Batch(replace(setting, alternation=Alternation(30)), tasks, populations, watch=watch)
@@ -53,16 +53,19 @@ def test_adam_logs_its_losses(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("trainer", "activation", "stop"),
+    ("trainer", "activation", "sizes", "stop"),
     [
-        ("accurate", "sigmoid", 1),
-        ("accurate", "sigmoid", 5),
-        ("accurate", "step", 1),
-        ("alternating", "sigmoid", 22),
+        ("accurate", "sigmoid", ALIKE, 1),
+        ("accurate", "sigmoid", ALIKE, 5),
+        ("accurate", "sigmoid", UNLIKE, 3),
+        ("accurate", "step", UNLIKE, 1),
+        ("alternating", "sigmoid", ALIKE, 22),
     ],
 )
-def test_an_interrupted_batch_resumes_from_its_checkpoint(tmp_path, monkeypatch, trainer, activation, stop):
-    expected, steps = trained(None, trainer, activation), []
+def test_an_interrupted_batch_resumes_from_its_checkpoint(
+    tmp_path, monkeypatch, trainer, activation, sizes, stop
+):
+    expected, steps = trained(None, trainer, activation, sizes), []
     module = Alternating if trainer == "alternating" else lightning.Rounds
     real = module.training_step
 
@@ -75,8 +78,8 @@ def test_an_interrupted_batch_resumes_from_its_checkpoint(tmp_path, monkeypatch,
     monkeypatch.setattr(lightning, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(module, "training_step", step)
     with pytest.raises(MemoryError):
-        trained(tmp_path, trainer, activation)
-    np.testing.assert_equal(trained(tmp_path, trainer, activation), expected)
+        trained(tmp_path, trainer, activation, sizes)
+    np.testing.assert_equal(trained(tmp_path, trainer, activation, sizes), expected)
     assert steps[stop + 1] == stop
     first, second = (pd.read_csv(log).step for log in sorted(tmp_path.glob("logs/*/*/metrics.csv")))
     assert first[0] == 1

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from gapsweep.core.points import Points
+from gapsweep.core.points import Points, chunks
 
 SMALL_SET = 128
 """A search on sets of up to so many numbers is mostly overhead, and they cost little to keep waiting."""
@@ -35,6 +35,27 @@ def concatenated(parts: Sequence[Batched]) -> Batched:
     return parts[0] if len(parts) == 1 else combined(torch.cat, parts)  # type: ignore[arg-type]
 
 
+def rows_of(whole: Batched, rows: slice | Tensor) -> Batched:
+    return combined(lambda parts: parts[0][rows], [whole])
+
+
+def shapes_of(whole: Any) -> list[torch.Size]:
+    shapes: list[torch.Size] = []
+    combined(lambda parts: shapes.append(parts[0].shape) or parts[0], [whole])  # type: ignore[func-returns-value]
+    return shapes
+
+
+def interleaved(parts: Sequence[Batched], rows: Sequence[Tensor]) -> Batched:
+    """One batch, in which each part's rows are the ascending `rows` that go with it."""
+    return parts[0] if len(parts) == 1 else rows_of(concatenated(parts), torch.cat(list(rows)).argsort())
+
+
+def in_chunks(function: Callable[..., Batched], row_elements: int, lead: Tensor, *others: Any) -> Batched:
+    """function(lead, *others), for as many rows at a time as fit the cache."""
+    groups = chunks(len(lead), row_elements, lead.device)
+    return concatenated([function(*rows_of((lead, *others), rows)) for rows in groups])
+
+
 def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple[Any, ...]]]) -> Batched:
     """The results of search(points, …) for each call in turn. Small sets of one size go as one batch."""
     found, order, waiting, done = [], [], defaultdict(list), 0
@@ -49,18 +70,20 @@ def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple
     for rows, call in map(concatenated, waiting.values()):
         found.append(search(*call))
         order.append(rows)
-    if len(found) == 1:
-        return found[0]
-    places = torch.cat(order).argsort().to(points.x.device)
-    return combined(lambda parts: torch.cat(list(parts))[places], found)
+    return interleaved(found, order)
 
 
-def once_each(function: Callable[..., Batched], *batches: Points) -> Batched:
-    """function(*batches), computed once for each run of equal rows, as the fits of one sample are."""
+def distinct(*batches: Points) -> tuple[tuple[Points, ...], Callable[[Batched], Batched]]:
+    """One row of each run of equal rows, such as one sample's fits, and how to repeat a result on those."""
     differs = [(part[1:] != part[:-1]).flatten(1).any(1) for sets in batches for part in (sets.x, sets.w)]
     leads = torch.nn.functional.pad(torch.stack(differs).any(0), (1, 0), value=True)
     (first,) = torch.where(leads)
     if len(first) == len(leads):
-        return function(*batches)
-    run = leads.cumsum(0) - 1
-    return combined(lambda parts: parts[0][run], [function(*(sets[first] for sets in batches))])
+        return batches, lambda found: found
+    return rows_of(batches, first), lambda found: rows_of(found, leads.cumsum(0) - 1)
+
+
+def once_each(function: Callable[..., Batched], *batches: Points) -> Batched:
+    """function(*batches), computed once for each run of equal rows."""
+    sets, repeated = distinct(*batches)
+    return repeated(function(*sets))

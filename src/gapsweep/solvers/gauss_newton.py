@@ -27,11 +27,10 @@ class GaussNewton(MinimaxSolver):
         return setting.effort * tuning_for(Game.of(setting)).cost.of(task, count, setting.width)
 
     def shape(self, setting: Setting, task: Task) -> tuple:
-        tuning, m = tuning_for(Game.of(setting)), task.m or math.inf
+        tuning = tuning_for(Game.of(setting))
         if not (tuning.compressed_from and task.n):
             return task.n, task.m
-        most_n, most_m = tuning.compressed_from
-        return min(task.n, most_n), min(m, most_m), tuning.schedules.index(tuning.schedule(min(task.n, m)))
+        return tuning.schedule(min(task.n, task.m or math.inf)).rounds
 
     def attempt(
         self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver

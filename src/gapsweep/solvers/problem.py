@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, chain, groupby
@@ -83,6 +85,19 @@ class Problem:
         return [(slice(None), self)]
 
     @property
+    def sizes(self) -> tuple[float, float]:
+        """The points of the data and of the noise, whose law has infinitely many."""
+        return self.data.points.size, self.noise.points.size if self.noise else math.inf
+
+    def split(self, key: Callable[[Problem], Hashable]) -> list[tuple[Tensor, Problem]]:
+        """The rows and the problem of each set of parts that agree in `key`."""
+        groups = defaultdict(list)
+        for rows, part in self.parts:
+            groups[key(part)].append((torch.arange(len(self))[rows], part))
+        columns = (zip(*group, strict=True) for group in groups.values())
+        return [(torch.cat(rows), Joined.of(parts)) for rows, parts in columns]
+
+    @property
     def strategy(self) -> Strategy:
         return select(self.game)
 
@@ -136,7 +151,7 @@ class Problem:
 
 
 class Joined(Problem):
-    """Problems whose samples differ in size, but compress to one shape and so train as one batch.
+    """Problems whose samples differ in size, but which train as one batch.
 
     It has no `data` or `noise` of its own: what needs the raw points goes through its `parts`.
     """

@@ -9,7 +9,6 @@ from gapsweep.core.setting import Setting, Task
 from gapsweep.core.tuning.options import Damping
 from gapsweep.solvers.minimax.budgets import Budgets, Step
 from gapsweep.solvers.minimax.descent import Descent, Pass, Slopes
-from gapsweep.solvers.minimax.linear import LinearModel
 from tests.solvers.populations import first_candidates
 
 V = 2.0
@@ -85,11 +84,10 @@ def test_no_step_reads_a_value_back_from_the_device(activation, d):
     reduced, starts = first_candidates(Setting(uniform(d), 1, 0, activation, V), Task(0.1, 8, 8, 0))
     candidates = reduced.unseen(starts).map(lambda part: part[0].to("meta"))
     reduced.lam, reduced.coarse = reduced.lam.to("meta"), reduced.coarse.to("meta")
-    model = LinearModel(reduced, candidates, torch.zeros(1, dtype=torch.long, device="meta"))
-    (_, output), damping, _ = Descent(model, candidates.residuals, Damping()).run([4, 8], candidates.damping)
-    assert (output.device.type, output.shape) == ("meta", (1, d, 9))
+    moved = reduced.descend(candidates, torch.zeros(1, dtype=torch.long, device="meta"), [4, 8])
+    assert (moved.current.output.device.type, moved.current.output.shape) == ("meta", (1, d, 9))
     with pytest.raises(RuntimeError):
-        damping.item()
+        moved.damping.item()
 
 
 def test_nor_does_a_step_of_the_ascent():

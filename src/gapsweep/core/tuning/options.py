@@ -57,6 +57,11 @@ class Schedule:
     patient: bool = False
     """Whether more effort is better spent on a longer descent than on more starts."""
 
+    @property
+    def rounds(self) -> tuple:
+        """Searches that agree in this can take their steps together, however many starts each has."""
+        return self.screening, self.halving, self.generations, self.final
+
     def scaled(self, effort: float) -> Schedule:
         """At least `effort` times the work, in more starts, more generations and a longer final."""
         if effort == 1:
@@ -269,7 +274,7 @@ class Tuning:
     most_points: float = math.inf
     """The most of a sample's points that a batch keeps."""
     compressed_from: tuple[int, int] | None = None
-    """The n and m from which a sample's working sets have one shape, so that a batch can span sizes."""
+    """The n and m from which a sample's working sets have one shape. Without it, a batch has one n and m."""
     rough_points: int = 0
     """The points of each law on which the population's minima are first sought, or 0 for all."""
     training_noise: int = 4096
@@ -288,3 +293,8 @@ class Tuning:
 
     def schedule(self, size: float) -> Schedule:
         return self.schedules[(size > 128) + (size > 512)]
+
+    def shape(self, n: float, m: float) -> tuple:
+        """Samples that agree in this have working sets of one shape, and the same schedule."""
+        most_n, most_m = self.compressed_from or (n, m)
+        return min(n, most_n), min(m, most_m), self.schedule(min(n, m))

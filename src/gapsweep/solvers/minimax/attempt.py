@@ -12,16 +12,17 @@ from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.objectives import Kind
 from gapsweep.core.points import pick
 from gapsweep.core.tuning.options import COLLAPSE_PROVED, MULTIPLIERS, SEARCHES, Bundle
+from gapsweep.solvers.lockstep import finished
 from gapsweep.solvers.lower_bounds import certificate_for
 from gapsweep.solvers.minimax.bundle import BundleProblem
 from gapsweep.solvers.minimax.concave import ConcaveProblem
 from gapsweep.solvers.minimax.linear import LinearProblem
-from gapsweep.solvers.minimax.multistart import GeneratorSearch, known
+from gapsweep.solvers.minimax.multistart import GeneratorSearch, JointSearch, known
 from gapsweep.solvers.minimax.nonconcave import NonconcaveProblem
 from gapsweep.solvers.minimax.reduced import ReducedProblem
 from gapsweep.solvers.minimax.starts import collapsed, on_heaviest_points, partly_collapsed
 from gapsweep.solvers.problem import Attempt, Problem
-from gapsweep.solvers.rounds import Driver, run_plainly
+from gapsweep.solvers.rounds import Driver, Search, run_plainly
 from gapsweep.solvers.stairs import StairSearch
 
 REDUCTIONS: dict[Kind, type[ReducedProblem]] = {
@@ -71,11 +72,22 @@ def bundled(
     return found.no_worse_than(warm, problem)
 
 
-def search(problem: Problem, warm: Network | None, effort: float, seed: int) -> GeneratorSearch:
+def search(problem: Problem, warm: Network | None, effort: float, seed: int) -> Search:
+    rows, parts = zip(*problem.split(lambda part: problem.strategy.tuning.shape(*part.sizes)), strict=True)
+    if len(parts) == 1:
+        return search_alike(problem, warm, effort, seed)
+    members = [
+        search_alike(part, warm and warm[own], effort, seed) for own, part in zip(rows, parts, strict=True)
+    ]
+    return JointSearch(problem, rows, members)
+
+
+def search_alike(problem: Problem, warm: Network | None, effort: float, seed: int) -> GeneratorSearch:
+    """For samples whose working sets have one shape."""
     game, strategy = problem.game, problem.strategy
     reduced = REDUCTIONS[game.objective.kind](problem, strategy.tuning.working_set)
     _, first = problem.parts[0]
-    schedule = strategy.tuning.schedule(min(rule.points.size for rule in (first.data, first.noise) if rule))
+    schedule = strategy.tuning.schedule(min(first.sizes))
     ready_made = [collapsed(game, problem.lam)[:, None]]
     if strategy.tuning.bundle:
         ready_made.append(partly_collapsed(problem)[:, None])
@@ -93,7 +105,7 @@ def multipliers(problem: Problem, generator: Network, seed: int) -> tuple[Tensor
         reduced = LinearProblem(problem, tuning.working_set)
     candidates = reduced.enter(generator[:, None])
     for stage in reduced.settling:
-        candidates = reduced.train(candidates, stage)
+        candidates = finished(reduced.train(candidates, stage))
     reduced.tuning = replace(reduced.tuning, single_precision_until=0)  # The weights magnify rounding by 1/τ.
     for _ in range(MULTIPLIERS.descents):
         candidates = reduced.each(

@@ -17,6 +17,7 @@ from gapsweep.core.points import Points, pick
 from gapsweep.core.search.ascent import polish
 from gapsweep.core.search.multistart import sparse_neurons
 from gapsweep.core.tuning.options import Bundle, Round
+from gapsweep.solvers.lockstep import Routine
 from gapsweep.solvers.minimax.candidates import Candidates
 from gapsweep.solvers.minimax.descent import temperature_for
 from gapsweep.solvers.minimax.linear import LinearProblem
@@ -62,7 +63,7 @@ class BundleProblem(LinearProblem):
 
         return self.each(self.unseen(starts), partial(fill, self.seeds(self.rules.first_renewals)))
 
-    def train(self, candidates: Candidates, stage: Round) -> Candidates:
+    def train(self, candidates: Candidates, stage: Round) -> Routine[Candidates]:
         """Each of the round's steps is a whole move: a short descent, new critics, and the test."""
         moves = list(
             zip(np.geomspace(stage.first, stage.last, stage.steps), self.seeds(stage.steps), strict=True)
@@ -73,6 +74,7 @@ class BundleProblem(LinearProblem):
                 flat = self.move(flat, owner, float(sharpness), seed)
             return flat
 
+        yield from ()  # Its moves search the raw points, and so have no shape in common with another's.
         return self.each(candidates, run)
 
     def examined(self, candidates: Candidates) -> Candidates:

@@ -6,11 +6,14 @@ the best u attains it. So the min-max problem is a plain minimum, over the gener
 """
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from gapsweep.core.aligned import LANES, product
+from gapsweep.core.game import Game
 from gapsweep.core.games.concave import FrankWolfe
 from gapsweep.core.games.payoffs import DiscriminatorPayoff, curvature, features
 from gapsweep.core.networks import Network
@@ -39,9 +42,9 @@ def joined(slopes: Slopes, size: int, more: Slopes) -> Slopes:
 
 
 class ConcaveModel(GameModel):
-    def __init__(self, reduced: GameProblem, candidates: Candidates, owner: Tensor) -> None:
-        super().__init__(reduced, candidates, owner)
-        self.data = reduced.coarse_data[owner]
+    def __init__(self, data: Points, game: Game, owner: Tensor, candidates: Candidates, *given: Any) -> None:
+        super().__init__(game, owner, candidates, *given)
+        self.data = data[owner]
         self.data_units = features(self.s1, candidates.critics, self.data.x)
         self.start.append(candidates.weights[:, None])
         _, payoff, units, u, _ = self.evaluate(self.start).work
@@ -78,10 +81,9 @@ class ConcaveModel(GameModel):
 
 
 class ConcaveProblem(GameProblem):
-    model = ConcaveModel
-
     def prepare(self) -> None:
         super().prepare()
+        self.model = partial(ConcaveModel, self.coarse_data)
         sizes = self.sizes
         self.solver = FrankWolfe(
             self.search,

@@ -6,6 +6,7 @@ waits for a value from the device.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -94,7 +95,7 @@ class Descent:
         total = mass.sum((1, 2))
         return (top + smooth).addcmul_(temperature, total.log()), mass, total
 
-    def run(self, sharpnesses: list[float], damping: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+    def run(self, sharpnesses: Sequence[float], damping: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         """One step for each ratio max|r| / τ. Gives the weights, the damping and each residual's weight.
 
         With p the softmax of ±r / τ and J (R, J, P) the residuals' Jacobian, a step solves (H + μ/M) δ = −g

@@ -1,6 +1,7 @@
 """Training for objective (7), whose best discriminator is a single neuron."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,10 +18,10 @@ from gapsweep.solvers.minimax.reduced import ReducedProblem, Surrogate
 class LinearModel(Surrogate):
     """r_j = V (P − Q∘G) f_j over the working set, whose data side is constant, and the term −λ Q avg(G)."""
 
-    def __init__(self, reduced: ReducedProblem, candidates: Candidates, owner: Tensor) -> None:
-        super().__init__(reduced, candidates, owner)
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
         # The critics run along the last axis, where there are enough of them to fill the vector units.
-        critics = candidates.critics.mT.contiguous()
+        critics = self.candidates.critics.mT.contiguous()
         self.slopes, self.biases = critics[:, :-1], critics[:, -1:]
         self.directions, self.w = -self.V * self.slopes, -self.V * self.inputs.w[:, None]
         self.reward = -self.lam[:, None] * self.inputs.w / self.game.d

@@ -1,7 +1,7 @@
 """Successive halving over local minima: many starts train a little, and the leaders train on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gapsweep.core.joining import interleaved
 from gapsweep.core.networks import Network
 from gapsweep.core.tuning.options import ERROR, SEARCHES, Round, Schedule
+from gapsweep.solvers.lockstep import Routine, finished, together
 from gapsweep.solvers.minimax.candidates import Candidates
 from gapsweep.solvers.minimax.coded_starts import starts_for
 from gapsweep.solvers.minimax.descent import temperature_for
 from gapsweep.solvers.minimax.reduced import ReducedProblem
-from gapsweep.solvers.problem import Attempt
+from gapsweep.solvers.problem import Attempt, Problem
 from gapsweep.solvers.rounds import Search
 
 
@@ -34,7 +36,7 @@ class State:
 
 
 Part = TypeVar("Part")
-Advance = Callable[[State], State]
+Advance = Callable[[State], Routine[State]]
 torch.serialization.add_safe_globals([State, Candidates, Network])
 
 
@@ -59,57 +61,62 @@ class GeneratorSearch(Search[State]):
         ]
         self.streams += reduced.streams
 
-    def rounds(self) -> list[Advance]:
+    def rounds(self) -> list[Callable[[State], State]]:
+        return [partial(lambda advance, state: finished(advance(state)), each) for each in self.routines()]
+
+    def routines(self) -> list[Advance]:
         schedule = self.schedule
         rounds: list[Advance] = [partial(self.screen, index) for index in range(len(schedule.screening))]
-        rounds += self.halving(lambda state: state.training.best if state.training else self.warm[0])
-        for _ in range(schedule.generations):
-            rounds += self.halving(self.mutants)
+        for generation in range(1 + schedule.generations):
+            rounds += [partial(self.halve, generation, index) for index in range(len(schedule.halving))]
         return [*rounds, *(partial(self.finalists, stage) for stage in schedule.final[:-1]), self.last]
 
-    def screen(self, index: int, state: State) -> State:
+    def screen(self, index: int, state: State) -> Routine[State]:
         """The fresh starts and the warm ones take the same few steps, and most fresh ones are dropped."""
         count, keep = self.schedule.screened, self.schedule.fresh
         survivors = (max(keep, count // 3), keep)
         if index:
             count = min(count, survivors[0])
         else:
-            fresh = Network.cat([starts.fresh(count) for starts in self.starts], 1).reshape(-1, count)
+            each = yield from together(starts.fresh(count) for starts in self.starts)
+            fresh = Network.cat(each, 1).reshape(-1, count)
             state = State(self.screening.enter(Network.cat([fresh, *self.warm], 1)))
-        trained = self.screening.train(known(state.training), self.schedule.screening[index])
+        trained = yield from self.screening.train(known(state.training), self.schedule.screening[index])
         return State(Candidates.cat([trained[:count].leaders(survivors[index]), trained[count:]], 1))
 
-    def mutants(self, state: State) -> Network:
+    def entrants(self, generation: int, state: State) -> Routine[Network]:
+        """The starts that passed the screening and, in later generations, variations on the leaders."""
+        if not generation:
+            return state.training.best if state.training else self.warm[0]
         parents, count = known(state.leaders).best, self.schedule.mutants
-        each = [starts.mutants(parents[number::SEARCHES], count) for number, starts in enumerate(self.starts)]
+        each = yield from together(
+            starts.mutants(parents[number::SEARCHES], count) for number, starts in enumerate(self.starts)
+        )
         return Network.cat(each, 1).reshape(-1, count)
 
-    def halving(self, entrants: Callable[[State], Network]) -> list[Advance]:
-        """Rounds that fewer and fewer of the entrants take, whose best then join the leaders."""
+    def halve(self, generation: int, index: int, state: State) -> Routine[State]:
+        """One of the rounds that fewer and fewer of the entrants take, whose best then join the leaders."""
         rounds, finalists = self.schedule.halving, self.schedule.finalists
+        if not index:
+            training = self.reduced.enter((yield from self.entrants(generation, state)))
+            state = replace(state, training=training, entered=training.value.shape[1])
+        survivors = known(state.training).leaders(
+            max(finalists, math.ceil(rounds[index].share * state.entered))
+        )
+        trained = yield from self.reduced.train(survivors, rounds[index])
+        if index < len(rounds) - 1:
+            return replace(state, training=trained)
+        leaders = Candidates.cat([*filter(None, [state.leaders]), trained.leaders(finalists)], 1)
+        return replace(state, training=None, leaders=leaders.leaders(finalists))
 
-        def advance(index: int, state: State) -> State:
-            if not index:
-                training = self.reduced.enter(entrants(state))
-                state = replace(state, training=training, entered=training.value.shape[1])
-            survivors = known(state.training).leaders(
-                max(finalists, math.ceil(rounds[index].share * state.entered))
-            )
-            trained = self.reduced.train(survivors, rounds[index])
-            if index < len(rounds) - 1:
-                return replace(state, training=trained)
-            leaders = Candidates.cat([*filter(None, [state.leaders]), trained.leaders(finalists)], 1)
-            return replace(state, training=None, leaders=leaders.leaders(finalists))
+    def finalists(self, stage: Round, state: State) -> Routine[State]:
+        return State(leaders=(yield from self.reduced.train(known(state.leaders), stage)))
 
-        return [partial(advance, index) for index in range(len(rounds))]
-
-    def finalists(self, stage: Round, state: State) -> State:
-        return State(leaders=self.reduced.train(known(state.leaders), stage))
-
-    def last(self, state: State) -> State:
+    def last(self, state: State) -> Routine[State]:
         """unfinished = a multiple of this round's gain + its last temperature."""
         before, stage = known(state.leaders), self.schedule.final[-1]
-        winners = self.reduced.examined(self.reduced.train(before, stage).leaders(1))
+        trained = yield from self.reduced.train(before, stage)
+        winners = self.reduced.examined(trained.leaders(1))
         gain = (before.value.amin(1, keepdim=True) - winners.value).abs()
         fallback = self.fallback.map(lambda part: part.repeat_interleave(SEARCHES, 0))
         leaders = Candidates.cat([winners, fallback], 1).leaders(1)
@@ -129,6 +136,27 @@ class GeneratorSearch(Search[State]):
             torch.full_like(self.problem.lam, -torch.inf),
             self.reduced.hints(found),
         )
+
+
+class JointSearch(Search[list[State]]):
+    """Searches with the same rounds, each on some `rows` of a problem, which take their steps together."""
+
+    def __init__(self, problem: Problem, rows: Sequence[Tensor], members: Sequence[GeneratorSearch]) -> None:
+        self.problem, self.rows, self.members = problem, rows, members
+        self.state = [member.state for member in members]
+        self.streams = [stream for member in members for stream in member.streams]
+
+    def rounds(self) -> list[Callable[[list[State]], list[State]]]:
+        def advance(routines: Sequence[Advance], states: list[State]) -> list[State]:
+            return finished(together(own(state) for own, state in zip(routines, states, strict=True)))
+
+        rounds = zip(*(member.routines() for member in self.members), strict=True)
+        return [partial(advance, routines) for routines in rounds]
+
+    def attempt(self) -> Attempt:
+        for member, state in zip(self.members, self.state, strict=True):
+            member.state = state
+        return interleaved([member.attempt() for member in self.members], self.rows)
 
 
 def known(part: Part | None) -> Part:

@@ -12,12 +12,14 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.aligned import whole_lanes
-from gapsweep.core.joining import once_each
+from gapsweep.core.game import Game
+from gapsweep.core.joining import in_chunks, once_each
 from gapsweep.core.networks import Network, shrink_l1
-from gapsweep.core.points import Points, chunks
+from gapsweep.core.points import Points
 from gapsweep.core.search.dictionary import discriminating
 from gapsweep.core.search.smoothing import smoothing
-from gapsweep.core.tuning.options import Round, WorkingSet
+from gapsweep.core.tuning.options import Round, Tuning, WorkingSet
+from gapsweep.solvers.lockstep import Call, Routine
 from gapsweep.solvers.minimax.candidates import Candidates
 from gapsweep.solvers.minimax.descent import Descent, Pass, Slopes
 from gapsweep.solvers.minimax.forward import Inputs
@@ -25,16 +27,15 @@ from gapsweep.solvers.problem import Problem
 
 
 class Surrogate(ABC):
-    """A `LocalModel` of the objective on the coarse points, for flat candidates of the problems `owner`."""
+    """A `LocalModel` of the objective on the coarse `noise`, for flat candidates of the problems `owner`."""
 
     two_sided = True
 
-    def __init__(self, reduced: ReducedProblem, candidates: Candidates, owner: Tensor) -> None:
-        self.game, self.candidates, dtype = reduced.game, candidates, candidates.value.dtype
-        self.V, self.lam, noise = self.game.V, reduced.lam[owner].to(dtype), reduced.coarse[owner]
-        self.s1 = smoothing(self.game.s1, self.V).guide()
-        s2 = smoothing(self.game.s2, self.V).for_generator()
-        self.inputs = Inputs(s2, noise.to(dtype))
+    def __init__(self, game: Game, owner: Tensor, candidates: Candidates, lam: Tensor, noise: Points) -> None:
+        self.game, self.candidates, dtype = game, candidates, candidates.value.dtype
+        self.V, self.lam = game.V, lam.to(dtype)
+        self.s1 = smoothing(game.s1, game.V).guide()
+        self.inputs = Inputs(smoothing(game.s2, game.V).for_generator(), noise.to(dtype))
         self.start = [candidates.current.hidden, candidates.current.output]
 
     @abstractmethod
@@ -42,6 +43,43 @@ class Surrogate(ABC):
 
     @abstractmethod
     def derivatives(self, work: Any) -> Slopes: ...
+
+
+def descended(
+    model: Callable[..., Surrogate],
+    game: Game,
+    tuning: Tuning,
+    sharpnesses: tuple[float, ...],
+    owner: Tensor,
+    candidates: Candidates,
+    lam: Tensor,
+    noise: Points,
+) -> Candidates:
+    """Flat candidates, after a step of descent at each sharpness."""
+    dtype = torch.float32 if sharpnesses[-1] <= tuning.single_precision_until else torch.float64
+
+    def descend(
+        owner: Tensor, flat: Candidates, lam: Tensor, noise: Points
+    ) -> tuple[Network, Tensor, Tensor]:
+        low = flat.map(lambda part: part.to(dtype))
+        descent = Descent(model(game, owner, low, lam, noise), low.residuals, tuning.damping)
+        (hidden, output, *more), damping, weights = descent.run(
+            sharpnesses, low.damping.clamp(*tuning.damping.start)
+        )
+        hidden = smoothing(game.s2, game.V).confine(hidden.double())
+        # A discriminator whose weights are trained beside the generator comes as a third block.
+        weights = more[0][:, 0] if more else weights
+        return Network(hidden, shrink_l1(output.double(), game.V)), damping.double(), weights.double()
+
+    elements = step_elements(candidates, noise) // 4
+    current, damping, weights = in_chunks(descend, elements, owner, candidates, lam, noise)
+    return replace(candidates, current=current, damping=damping, weights=weights)
+
+
+def step_elements(flat: Candidates, noise: Points) -> int:
+    """The size of a candidate's largest table in a step."""
+    weights = flat.current.hidden[0].numel() + flat.current.output[0].numel()
+    return flat.critics.shape[1] * max(noise.size, weights)
 
 
 def working_points(problem: Problem, nodes: int) -> tuple[Points, ...]:
@@ -62,7 +100,7 @@ def working_points(problem: Problem, nodes: int) -> tuple[Points, ...]:
 class ReducedProblem(ABC):
     """A problem cut down to the working sets on which generators are trained and ranked."""
 
-    model: type[Surrogate]
+    model: Callable[..., Surrogate]
 
     def __init__(self, problem: Problem, sizes: WorkingSet) -> None:
         self.problem, self.game, self.lam, self.sizes = problem, problem.game, problem.lam, sizes
@@ -114,43 +152,29 @@ class ReducedProblem(ABC):
     def enter(self, starts: Network) -> Candidates:
         return self.each(self.unseen(starts), self.update_working_set)
 
-    def train(self, candidates: Candidates, stage: Round) -> Candidates:
+    def train(self, candidates: Candidates, stage: Round) -> Routine[Candidates]:
         """One round: steps of descent on a sharpening maximum, then a new working set."""
         sharpnesses = np.geomspace(stage.first, stage.last, stage.steps).tolist()
-        return self.each(
-            candidates,
-            lambda flat, owner: self.update_working_set(self.descend(flat, owner, sharpnesses), owner),
-        )
+        moved = yield self.descent(*self.flattened(candidates), sharpnesses)
+        moved = moved.map(lambda part: part.unflatten(0, candidates.value.shape))
+        return self.each(moved, self.update_working_set)
+
+    def flattened(self, candidates: Candidates) -> tuple[Candidates, Tensor]:
+        """With each one's problem index. A problem may have a row of candidates for each search."""
+        count = candidates.value.numel()
+        owner = torch.arange(count, device=self.lam.device) // (count // len(self.lam))
+        return candidates.map(lambda part: part.flatten(0, 1)), owner
 
     def each(self, candidates: Candidates, action: Callable[[Candidates, Tensor], Candidates]) -> Candidates:
-        """Apply `action` to flat groups of candidates that fit the cache, with each one's problem index.
+        """Apply `action` to flat groups of candidates that fit the cache."""
+        flat, owner = self.flattened(candidates)
+        elements = max(step_elements(flat, self.coarse), self.data.x[0].numel()) // 4
+        done = in_chunks(lambda owners, group: action(group, owners), elements, owner, flat)
+        return done.map(lambda part: part.unflatten(0, candidates.value.shape))
 
-        A problem may have several consecutive rows of candidates, one for each search.
-        """
-        rows, count = candidates.value.shape
-        flat = candidates.map(lambda part: part.flatten(0, 1))
-        owner = torch.arange(rows * count, device=self.lam.device) // (rows * count // len(self.lam))
-        weights = flat.current.hidden[0].numel() + flat.current.output[0].numel()
-        elements = max(flat.critics.shape[1] * max(self.coarse.size, weights), self.data.x[0].numel()) // 4
-        parts = [
-            action(flat.map(lambda part, group=group: part[group]), owner[group])
-            for group in chunks(len(owner), elements, owner.device)
-        ]
-        return Candidates.cat(parts, 0).map(lambda part: part.unflatten(0, (rows, count)))
+    def descent(self, flat: Candidates, owner: Tensor, sharpnesses: list[float]) -> Call:
+        options = self.model, self.game, self.tuning, tuple(sharpnesses)
+        return Call(descended, options, (owner, flat, self.lam[owner], self.coarse[owner]))
 
-    def descend(self, candidates: Candidates, owner: Tensor, sharpnesses: list[float]) -> Candidates:
-        V = self.game.V
-        dtype = torch.float32 if sharpnesses[-1] <= self.tuning.single_precision_until else torch.float64
-        low = candidates.map(lambda part: part.to(dtype))
-        descent = Descent(self.model(self, low, owner), low.residuals, self.tuning.damping)
-        (hidden, output, *more), damping, weights = descent.run(
-            sharpnesses, low.damping.clamp(*self.tuning.damping.start)
-        )
-        hidden = smoothing(self.game.s2, V).confine(hidden.double())
-        return replace(
-            candidates,
-            current=Network(hidden, shrink_l1(output.double(), V)),
-            damping=damping.double(),
-            # A discriminator whose weights are trained beside the generator comes as a third block.
-            weights=(more[0][:, 0] if more else weights).double(),
-        )
+    def descend(self, flat: Candidates, owner: Tensor, sharpnesses: list[float]) -> Candidates:
+        return self.descent(flat, owner, sharpnesses).result()

@@ -9,11 +9,12 @@ from torch import Tensor
 from gapsweep.core.activations import STEP
 from gapsweep.core.aligned import padded, product, ridge_solve
 from gapsweep.core.game import Game
-from gapsweep.core.joining import once_each
+from gapsweep.core.joining import distinct, in_chunks
 from gapsweep.core.networks import Network, hidden_layer, project_l1
 from gapsweep.core.points import Points, ordered, preactivations, with_ones
 from gapsweep.core.search.ascent import ascend
 from gapsweep.core.search.dictionary import sphere_neurons
+from gapsweep.solvers.lockstep import Call, Routine
 from gapsweep.solvers.problem import Problem
 
 
@@ -72,15 +73,12 @@ class Starts:
         scale = self.pool.new_tensor(self.rng.uniform(0.85, 1, (*shape, 1)))
         return self.pool[self.rng.choice(len(self.pool), shape, p=self.odds)] * scale
 
-    def fresh(self, count: int) -> Network:
-        def for_samples(data: Points, noise: Points) -> Network:
-            distinct = copy(self)
-            distinct.data, distinct.noise = data, noise
-            return distinct.grown(count)
+    def fresh(self, count: int) -> Routine[Network]:
+        for_samples = copy(self)
+        (for_samples.data, for_samples.noise), repeated = distinct(self.data, self.noise)
+        return repeated((yield from for_samples.grown(count)))
 
-        return once_each(for_samples, self.data, self.noise)
-
-    def grown(self, count: int) -> Network:
+    def grown(self, count: int) -> Routine[Network]:
         """(B, count): networks grown a neuron at a time to map the noise onto the data's quantiles."""
         targets = self.targets(count)
         pool = self.neurons(max(2, 128 // self.game.width)).flatten(0, 1)
@@ -97,9 +95,9 @@ class Starts:
             correlation = along.unflatten(1, (count, -1)).square().sum(2)
             chosen.append((correlation.sqrt() * appeal).argmax(2, keepdim=True))
             appeal = appeal.scatter(2, chosen[-1], 0.0)
-            grown = self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
+            grown = yield from self.fitted(pool[torch.cat(chosen, 2)], targets, 6)
             residual = targets - product(self.units(grown.hidden), grown.output.mT)
-        return self.fitted(grown.hidden, targets, 20)
+        return (yield from self.fitted(grown.hidden, targets, 20))
 
     def targets(self, count: int) -> Tensor:
         """(B, count, nodes, d): where each start should send each noise point."""
@@ -122,7 +120,7 @@ class Starts:
         mass = self.noise.w[:, None, :, None].expand_as(height).gather(2, rank)
         return torch.empty_like(height).scatter_(2, rank, mass.cumsum(2) - mass / 2)
 
-    def mutants(self, parents: Network, count: int) -> Network:
+    def mutants(self, parents: Network, count: int) -> Routine[Network]:
         """(B, count): the parents (B, S) in turn, with a few neurons replaced and outputs refitted.
 
         The idlest neuron is the likeliest to go, so dead ones are soon put to use.
@@ -142,20 +140,30 @@ class Starts:
     def units(self, hidden: Tensor) -> Tensor:
         return with_ones(hidden_layer(self.game.s2, hidden, self.noise.x)[1].mT)
 
-    def fitted(self, hidden: Tensor, targets: Tensor, steps: int = 25) -> Network:
-        """Least squares for the output layer, within the budget, for targets (B, S, nodes, d)."""
-        units, budget = self.units(hidden), 0.98 * self.game.V
+    def fitted(self, hidden: Tensor, targets: Tensor, steps: int = 25) -> Routine[Network]:
+        """With the output layer that comes closest to the targets (B, S, nodes, d)."""
+        output = yield Call(least_squares, (0.98 * self.game.V, steps), self.moments(hidden, targets))
+        return Network(hidden, output.unflatten(0, hidden.shape[:2]))
+
+    def moments(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, ...]:
+        """The units' products with themselves and with the targets, in a flat batch."""
+        units = self.units(hidden)
         weighted = (units * self.noise.w[:, None, :, None]).mT
-        gram, moment = product(weighted, units), product(weighted, targets).mT
+        return tuple(product(weighted, other).flatten(0, 1) for other in (units, targets))
 
+
+def least_squares(budget: float, steps: int, grams: Tensor, moments: Tensor) -> Tensor:
+    """Output layers (R, d, width+1) within the budget, from their normal equations."""
+
+    def solved(gram: Tensor, moment: Tensor) -> Tensor:
         def objective(output: Tensor) -> tuple[Tensor, Tensor]:
-            gradient = moment - (output[..., None, :] * gram[:, :, None]).sum(4)
-            return (output * (moment + gradient)).sum(3) / 2, gradient
+            gradient = moment.mT - (output[..., None, :] * gram[:, None]).sum(3)
+            return (output * (moment.mT + gradient)).sum(2) / 2, gradient
 
-        start = project_l1(ridge_solve(gram, moment.mT, 1e-6).mT, budget)
-        return Network(
-            hidden, ascend(objective, lambda output: project_l1(output, budget), start, 0.1, steps)[0]
-        )
+        start = project_l1(ridge_solve(gram, moment, 1e-6).mT, budget)
+        return ascend(objective, lambda output: project_l1(output, budget), start, 0.1, steps)[0]
+
+    return in_chunks(solved, moments[0].numel() * grams.shape[1] // 4, grams, moments)
 
 
 class QuantileMap:
