@@ -38,7 +38,7 @@ def operations(activation: str, grid, replicates: int) -> int:
     )
     solved = [(s, populations_of(s, tuple(grid.lam))) for s in (setting_for(activation, V) for V in grid.V)]
     with (
-        patch.object(points, "CACHE_ELEMENTS", 256 * points.CACHE_ELEMENTS),
+        patch.object(points, "CACHE_ELEMENTS", points.CARD_CHUNKS * points.CACHE_ELEMENTS),
         patch.object(compute, "batch_scale", lambda device: CARD_SCALE),
         Counter() as counter,
     ):

@@ -1,11 +1,13 @@
+from itertools import groupby
+
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gapsweep.core.joining import SMALL_SET, by_size, once_each
-from gapsweep.core.points import Points
+from gapsweep.core.joining import by_size, once_each
+from gapsweep.core.points import CACHE_ELEMENTS, Points
 
-LARGE = SMALL_SET // 2 + 1
+LARGE = CACHE_ELEMENTS // 2 + 1
 
 
 def random_sets(rows, size, seed):
@@ -13,8 +15,8 @@ def random_sets(rows, size, seed):
     return Points(torch.rand(rows, size, 2, generator=source), torch.rand(rows, size, generator=source))
 
 
-@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([2, 5, LARGE])), min_size=1))
-def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shapes):
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([2, 5, LARGE])), min_size=1, max_size=8))
+def test_sets_of_one_size_are_searched_together_until_the_cache_is_full_and_keep_their_places(shapes):
     calls = [(random_sets(*shape, seed), torch.full(shape[:1], seed)) for seed, shape in enumerate(shapes)]
     searched = []
 
@@ -23,10 +25,11 @@ def test_small_sets_of_one_size_are_searched_together_and_keep_their_places(shap
         return {"top": points.w.amax(1), "labels": labels}
 
     found = by_size(search, iter(calls))
-    assert found["top"].tolist() == [max(row) for points, _ in calls for row in points.w.tolist()]
+    assert found["top"].tolist() == [row.max() for points, _ in calls for row in points.w.numpy()]
     assert found["labels"].tolist() == [seed for seed, (rows, _) in enumerate(shapes) for _ in range(rows)]
     sizes = [size for _, size in shapes]
-    assert len(searched) == len(set(sizes) & {2, 5}) + sizes.count(LARGE)
+    small_runs = [set(run) for large, run in groupby(sizes, LARGE.__eq__) if not large]
+    assert len(searched) == sum(map(len, small_runs)) + sizes.count(LARGE)
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 1)] * 3), min_size=1))

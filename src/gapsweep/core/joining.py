@@ -7,10 +7,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from gapsweep.core.points import Points, chunks
-
-SMALL_SET = 128
-"""A search on sets of up to so many numbers is mostly overhead, and they cost little to keep waiting."""
+from gapsweep.core.points import Points, cache_elements, chunks
 
 Batched = TypeVar("Batched")
 """A tensor, or a dict, tuple or dataclass of them."""
@@ -45,11 +42,6 @@ def shapes_of(whole: Any) -> list[torch.Size]:
     return shapes
 
 
-def interleaved(parts: Sequence[Batched], rows: Sequence[Tensor]) -> Batched:
-    """One batch, in which each part's rows are the ascending `rows` that go with it."""
-    return parts[0] if len(parts) == 1 else rows_of(concatenated(parts), torch.cat(list(rows)).argsort())
-
-
 def in_chunks(function: Callable[..., Batched], row_elements: int, lead: Tensor, *others: Any) -> Batched:
     """function(lead, *others), for as many rows at a time as fit the cache."""
     groups = chunks(len(lead), row_elements, lead.device)
@@ -57,20 +49,30 @@ def in_chunks(function: Callable[..., Batched], row_elements: int, lead: Tensor,
 
 
 def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple[Any, ...]]]) -> Batched:
-    """The results of search(points, …) for each call in turn. Small sets of one size go as one batch."""
-    found, order, waiting, done = [], [], defaultdict(list), 0
-    for call in calls:
-        points = call[0]
-        rows, done = torch.arange(done, done + len(points)), done + len(points)
-        if points.size * points.dim <= SMALL_SET:
-            waiting[points.size].append((rows, call))
-        else:
+    """The results of search(points, …) for each call in turn.
+
+    Sets of one size go as one batch, for which they wait until all that are waiting fill the cache.
+    """
+    waiting: dict[int, list[tuple[Tensor, tuple]]] = defaultdict(list)
+    found, order, done, numbers = [], [], 0, 0
+
+    def search_waiting() -> None:
+        while waiting:
+            rows, call = concatenated(waiting.popitem()[1])
             found.append(search(*call))
             order.append(rows)
-    for rows, call in map(concatenated, waiting.values()):
-        found.append(search(*call))
-        order.append(rows)
-    return interleaved(found, order)
+
+    for call in calls:
+        points = call[0]
+        waiting[points.size].append((torch.arange(done, done + len(points)), call))
+        done, numbers = done + len(points), numbers + points.x.numel()
+        if numbers > cache_elements(points.x.device):
+            search_waiting()
+            numbers = 0
+    search_waiting()
+    if len(found) == 1:
+        return found[0]
+    return rows_of(concatenated(found), torch.cat(order).argsort().to(points.x.device))
 
 
 def distinct(*batches: Points) -> tuple[tuple[Points, ...], Callable[[Batched], Batched]]:

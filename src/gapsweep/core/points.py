@@ -12,11 +12,17 @@ from gapsweep.core.activations import Activation
 
 CACHE_ELEMENTS = 2**17
 """Dense intermediates are cut to about this size on a CPU, where they then stay in cache."""
+CARD_CHUNKS = 256
+"""A GPU takes so many of those at once."""
+
+
+def cache_elements(device: torch.device) -> int:
+    return CACHE_ELEMENTS * (1 if device.type == "cpu" else CARD_CHUNKS)
 
 
 def chunks(rows: int, row_elements: int, device: torch.device) -> Iterator[slice]:
     """Slices that cover `rows`, each small enough to process at once."""
-    step = max(1, CACHE_ELEMENTS * (1 if device.type == "cpu" else 256) // max(1, row_elements))
+    step = max(1, cache_elements(device) // max(1, row_elements))
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from gapsweep.core.networks import Network
-from gapsweep.core.points import pick
 
 
 @dataclass
@@ -51,7 +50,8 @@ class Candidates:
 
     def leaders(self, count: int) -> Candidates:
         order = self.value.argsort(dim=1, stable=True)[:, :count]
-        return self.map(lambda part: pick(part, order))
+        rows = torch.arange(len(order), device=order.device)[:, None]
+        return self.map(lambda part: part[rows, order])
 
     @staticmethod
     def cat(groups: Sequence[Candidates], axis: int) -> Candidates:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gapsweep.core.joining import interleaved
+from gapsweep.core.joining import concatenated, rows_of
 from gapsweep.core.networks import Network
 from gapsweep.core.tuning.options import ERROR, SEARCHES, Round, Schedule
 from gapsweep.solvers.lockstep import Routine, finished, together
@@ -33,6 +33,11 @@ class State:
     """The best of the halvings that are over."""
     unfinished: Tensor | None = None
     """Each leader's distance from its local minimum, once the searches have ended."""
+
+    def standing(self) -> tuple[Candidates, Tensor]:
+        """Each search's best candidate so far, and what is known to be unfinished of it."""
+        leaders = known(self.leaders or self.training).leaders(1)
+        return leaders, torch.zeros_like(leaders.value[:, 0]) if self.unfinished is None else self.unfinished
 
 
 Part = TypeVar("Part")
@@ -125,15 +130,15 @@ class GeneratorSearch(Search[State]):
         return State(leaders=leaders, unfinished=ERROR.last_gain * still_gaining + blur)
 
     def attempt(self) -> Attempt:
-        leaders = known(self.state.leaders or self.state.training).leaders(1)
+        return self.attempt_from(*self.state.standing())
+
+    def attempt_from(self, leaders: Candidates, unfinished: Tensor) -> Attempt:
         found = leaders.map(lambda part: part[:, 0].unflatten(0, (-1, SEARCHES)))
-        unfinished = self.state.unfinished
-        unfinished = torch.zeros_like(found.value) if unfinished is None else unfinished.view(-1, SEARCHES)
         return Attempt(
             found.best,
             found.value + self.problem.game.objective.shift,
-            unfinished.gather(1, found.value.argmin(1, keepdim=True))[:, 0],
-            torch.full_like(self.problem.lam, -torch.inf),
+            unfinished.view(-1, SEARCHES).gather(1, found.value.argmin(1, keepdim=True))[:, 0],
+            torch.full_like(found.value[:, 0], -torch.inf),
             self.reduced.hints(found),
         )
 
@@ -142,7 +147,8 @@ class JointSearch(Search[list[State]]):
     """Searches with the same rounds, each on some `rows` of a problem, which take their steps together."""
 
     def __init__(self, problem: Problem, rows: Sequence[Tensor], members: Sequence[GeneratorSearch]) -> None:
-        self.problem, self.rows, self.members = problem, rows, members
+        self.problem, self.members = problem, members
+        self.places = torch.cat(list(rows)).argsort().to(problem.lam.device)
         self.state = [member.state for member in members]
         self.streams = [stream for member in members for stream in member.streams]
 
@@ -154,9 +160,8 @@ class JointSearch(Search[list[State]]):
         return [partial(advance, routines) for routines in rounds]
 
     def attempt(self) -> Attempt:
-        for member, state in zip(self.members, self.state, strict=True):
-            member.state = state
-        return interleaved([member.attempt() for member in self.members], self.rows)
+        found = self.members[0].attempt_from(*concatenated([state.standing() for state in self.state]))
+        return rows_of(found, self.places)
 
 
 def known(part: Part | None) -> Part:

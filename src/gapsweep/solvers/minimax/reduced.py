@@ -102,12 +102,13 @@ class ReducedProblem(ABC):
 
     model: Callable[..., Surrogate]
 
-    def __init__(self, problem: Problem, sizes: WorkingSet) -> None:
+    def __init__(self, problem: Problem, sizes: WorkingSet, sets: tuple[Points, ...] | None = None) -> None:
+        """`sets` are the problem's `working_points`, if they are known."""
         self.problem, self.game, self.lam, self.sizes = problem, problem.game, problem.lam, sizes
         strategy, game, device = problem.strategy, problem.game, problem.lam.device
         self.search, self.tuning = strategy.search, strategy.tuning
-        sets = problem.by_part(lambda _, part: working_points(part, sizes.nodes))
-        self.data, self.start_data, self.noise, self.coarse, self.start_noise = sets
+        self.sets = sets or problem.by_part(lambda _, part: working_points(part, sizes.nodes))
+        self.data, self.start_data, self.noise, self.coarse, self.start_noise = self.sets
         self.dictionary = discriminating(game.s1, game.V, game.d, sizes.scanned, device)
         self.streams: list[np.random.Generator] = []
         """The random numbers that its rounds use."""
@@ -138,7 +139,9 @@ class ReducedProblem(ABC):
 
     def for_screening(self) -> ReducedProblem:
         sizes = self.tuning.screening_set
-        return type(self)(self.problem, sizes) if sizes else self
+        if sizes is None:
+            return self
+        return type(self)(self.problem, sizes, self.sets if sizes.nodes == self.sizes.nodes else None)
 
     def unseen(self, starts: Network) -> Candidates:
         """Candidates from generators (B, S), before any critic has looked at them."""
