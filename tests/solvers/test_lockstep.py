@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gapsweep.core.networks import Network
+from gapsweep.core.points import CACHE_ELEMENTS
 from gapsweep.solvers.lockstep import Call, finished, together
 
 STEPS = st.lists(st.integers(1, 2), max_size=3)
@@ -40,3 +41,17 @@ def test_calls_that_agree_in_their_turn_options_and_shape_are_made_once(routines
 
     finished(together(walk(counted, 0, *routine) for routine in routines))
     assert len(calls) == len({(width, *step) for _, width, shifts in routines for step in enumerate(shifts)})
+
+
+def test_a_routine_whose_calls_fill_the_cache_ends_before_the_next_one_takes_memory():
+    events = []
+
+    def large(number):
+        events.append(f"start {number}")
+        for _ in range(2):
+            rows = yield Call(len, (), (torch.zeros(CACHE_ELEMENTS + 1),))
+        events.append(f"end {number}")
+        return rows
+
+    assert finished(together(map(large, range(2)))) == [CACHE_ELEMENTS + 1] * 2
+    assert events == ["start 0", "end 0", "start 1", "end 1"]

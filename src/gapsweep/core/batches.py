@@ -85,7 +85,7 @@ class Computation(ABC):
         return np.zeros(len(tasks), bool)
 
     def stage(self, row: Mapping[str, np.ndarray], population: Mapping[str, np.ndarray]) -> float:
-        """Only results that agree in this share their next pass."""
+        """The work so far, in first passes. Only results that agree in it share their next pass."""
         return 0
 
     def block(self, setting: Setting) -> int:

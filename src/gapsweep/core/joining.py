@@ -36,10 +36,15 @@ def rows_of(whole: Batched, rows: slice | Tensor) -> Batched:
     return combined(lambda parts: parts[0][rows], [whole])
 
 
-def shapes_of(whole: Any) -> list[torch.Size]:
-    shapes: list[torch.Size] = []
-    combined(lambda parts: shapes.append(parts[0].shape) or parts[0], [whole])  # type: ignore[func-returns-value]
-    return shapes
+def tensors_of(whole: Any) -> list[Tensor]:
+    found: list[Tensor] = []
+    combined(lambda parts: found.extend(parts) or parts[0], [whole])  # type: ignore[func-returns-value]
+    return found
+
+
+def fills_cache(whole: Any) -> bool:
+    tensors = tensors_of(whole)
+    return sum(tensor.numel() for tensor in tensors) > cache_elements(tensors[0].device)
 
 
 def in_chunks(function: Callable[..., Batched], row_elements: int, lead: Tensor, *others: Any) -> Batched:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from gapsweep.core.joining import concatenated, rows_of, shapes_of
+from gapsweep.core.joining import concatenated, fills_cache, rows_of, tensors_of
 
 
 class Call(NamedTuple):
@@ -45,13 +45,16 @@ def together(routines: Iterable[Routine[Result]]) -> Routine[list[Result]]:
         waiting: dict[tuple, dict[int, tuple]] = defaultdict(dict)
         for index in list(answers):
             try:
-                function, options, batches = running[index].send(answers.pop(index))
+                call = running[index].send(answers.pop(index))
+                while fills_cache(call.batches):  # It would gain nothing by waiting, and hold much memory.
+                    call = running[index].send((yield call))
             except StopIteration as end:
                 results[index] = end.value
             else:
-                waiting[function, options, tuple(shape[1:] for shape in shapes_of(batches))][index] = batches
+                shapes = tuple(tensor.shape[1:] for tensor in tensors_of(call.batches))
+                waiting[call.function, call.options, shapes][index] = call.batches
         for (function, options, _), calls in waiting.items():
             found = yield Call(function, options, concatenated(list(calls.values())))
-            edges = accumulate((shapes_of(batches)[0][0] for batches in calls.values()), initial=0)
+            edges = accumulate((len(tensors_of(batches)[0]) for batches in calls.values()), initial=0)
             answers |= zip(calls, (rows_of(found, slice(*span)) for span in pairwise(edges)), strict=True)
     return [results[index] for index in range(len(running))]

@@ -137,18 +137,20 @@ class Starts:
             self.neurons(count).where(swap[..., None], parents.hidden), product(units, parents.output.mT)
         )
 
-    def units(self, hidden: Tensor) -> Tensor:
-        return with_ones(hidden_layer(self.game.s2, hidden, self.noise.x)[1].mT)
+    def units(self, hidden: Tensor, noise: Points | None = None) -> Tensor:
+        return with_ones(hidden_layer(self.game.s2, hidden, (noise or self.noise).x)[1].mT)
 
     def fitted(self, hidden: Tensor, targets: Tensor, steps: int = 25) -> Routine[Network]:
         """With the output layer that comes closest to the targets (B, S, nodes, d)."""
-        output = yield Call(least_squares, (0.98 * self.game.V, steps), self.moments(hidden, targets))
+        elements = targets[0, ..., 0].numel() * (self.game.width + 1) // 4
+        moments = in_chunks(self.moments, elements, hidden, targets, self.noise)
+        output = yield Call(least_squares, (0.98 * self.game.V, steps), moments)
         return Network(hidden, output.unflatten(0, hidden.shape[:2]))
 
-    def moments(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, ...]:
+    def moments(self, hidden: Tensor, targets: Tensor, noise: Points) -> tuple[Tensor, ...]:
         """The units' products with themselves and with the targets, in a flat batch."""
-        units = self.units(hidden)
-        weighted = (units * self.noise.w[:, None, :, None]).mT
+        units = self.units(hidden, noise)
+        weighted = (units * noise.w[:, None, :, None]).mT
         return tuple(product(weighted, other).flatten(0, 1) for other in (units, targets))
 
 

@@ -33,8 +33,9 @@ def solve(
             stages[stage].append(task)
         tasks = []
         for stage, alike in stages.items():
-            passes = stage[1] if stage else 0
-            queue = deque(computation.batches(setting, alike, batch_scale(device)))
+            spent, passes = stage or (0, 0)
+            # A pass doubles the work, mostly by more starts, and those fill the memory.
+            queue = deque(computation.batches(setting, alike, batch_scale(device) / max(1, spent)))
             while queue:
                 members = queue.popleft()
                 before = stacked([earlier[task] for task in members]) if stage else {}
