@@ -15,6 +15,7 @@ from gapsweep.core.setting import Task
 from gapsweep.solvers.gauss_newton import GaussNewton
 from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.solvers.problem import Problem
+from gapsweep.solvers.staircase import Staircase
 from gapsweep.study.config.reading import load_config
 from gapsweep.study.jobs import compute
 
@@ -62,7 +63,10 @@ def measure(options: Options) -> Sections:
     grid = load_config([ROOT / "config/config.yaml"]).grid
     rows, replicates = [], 1 if options.quick else REPLICATES
     for activation in grid.activation[: 1 if options.quick else None]:
-        with patch.object(GaussNewton, "shape", MinimaxSolver.shape):
+        with (
+            patch.object(GaussNewton, "shape", MinimaxSolver.shape),
+            patch.object(Staircase, "shape", MinimaxSolver.shape),
+        ):
             apart = operations(activation, grid, replicates)
         rows.append((activation, apart, operations(activation, grid, replicates)))
     cells = list(itertools.product(grid.lam, grid.n, [0, *grid.m]))
