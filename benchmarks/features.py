@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import gapsweep
-from benchmarks.harness import Options, beta, cpu_seconds, keep_to_one_core
+from benchmarks.harness import Options, beta, cpu_seconds, in_new_process, keep_to_one_core
 from benchmarks.page import Sections, duration, paragraphs, ratios, table
 from benchmarks.solving import populations_of, seconds_per_fit, setting_for, unwatched
 from gapsweep.core.activations import ACTIVATIONS
@@ -29,6 +29,8 @@ GROWTH = (
     ("sigmoid", 64, 1, 4),
 )
 POWERS = range(2, 7)
+SLOW_IMPORT = "gapsweep.solvers.lightning"
+"""It is imported beforehand, or the first fit would pay for it."""
 
 
 def replicates(count: int, size: int = SIZE) -> list[Task]:
@@ -79,25 +81,33 @@ def peak_mb() -> float:
     return int(kilobytes) / 1024
 
 
+def growth_row(activation: str, d: int, count: int, largest: int) -> tuple[list, float, float, float]:
+    """With the worst ratios for ten times the samples and the replicates, and of memory to the request."""
+    import_module(SLOW_IMPORT)
+    setting, sizes = setting_for(activation, d=d), [10**power for power in POWERS if power <= largest]
+    study, _ = resolve(Config.model_validate({"data": {"distribution": "uniform", "dim": d}}))
+    population = duration(population_seconds(setting)) if d > 1 else ""
+    per_fit = partial(seconds_per_fit, setting, populations_of(setting, (LAM,)))
+    many, seconds, peaks = per_fit(replicates(10 * count, sizes[0])), [], []
+    for size in sizes:
+        seconds.append(per_fit(replicates(count, size)))
+        peaks.append((peak_mb(), memory_mb(study, size, size)))
+    by_samples = max(after / before for before, after in itertools.pairwise(seconds))
+    by_replicates = 10 * many / seconds[0]
+    peak, request = max(peaks, key=lambda pair: pair[0] / pair[1])
+    times = [*map(duration, seconds), *[""] * (len(POWERS) - len(sizes))]
+    last = f"{by_replicates:.1f}×", f"{peak:,.0f} of {request:,} MB"
+    return (
+        [f"{activation}, d = {d}", population, count, *times, *last],
+        by_samples,
+        by_replicates,
+        peak / request,
+    )
+
+
 def growth(series: tuple[tuple[str, int, int, int], ...]) -> str:
-    rows, by_samples, by_replicates, memory = [], [], [], []
-    for activation, d, count, largest in series:
-        setting, sizes = setting_for(activation, d=d), [10**power for power in POWERS if power <= largest]
-        study, _ = resolve(Config.model_validate({"data": {"distribution": "uniform", "dim": d}}))
-        peak_mb()
-        population = duration(population_seconds(setting)) if d > 1 else ""
-        per_fit = partial(seconds_per_fit, setting, populations_of(setting, (LAM,)))
-        many, seconds, peaks = per_fit(replicates(10 * count, sizes[0])), [], []
-        for size in sizes:
-            seconds.append(per_fit(replicates(count, size)))
-            peaks.append((peak_mb(), memory_mb(study, size, size)))
-        by_samples += [after / before for before, after in itertools.pairwise(seconds)]
-        by_replicates.append(10 * many / seconds[0])
-        peak, request = max(peaks, key=lambda pair: pair[0] / pair[1])
-        memory.append(peak / request)
-        times = [*map(duration, seconds), *[""] * (len(POWERS) - len(sizes))]
-        last = f"{by_replicates[-1]:.1f}×", f"{peak:,.0f} of {request:,} MB"
-        rows.append([f"{activation}, d = {d}", population, count, *times, *last])
+    found = [in_new_process("benchmarks.features:growth_row", *row) for row in series]
+    rows, by_samples, by_replicates, memory = zip(*found, strict=True)
     powers = (f"10{'⁰¹²³⁴⁵⁶'[power]}" for power in POWERS)
     return paragraphs(
         table(("Setting", "Population", "Fits", *powers, "Ten times the fits", "Memory"), rows),
@@ -122,7 +132,7 @@ def functions(sizes: tuple[int, ...]) -> str:
 
 def measure(options: Options) -> Sections:
     keep_to_one_core()
-    import_module("gapsweep.solvers.lightning")  # or the first row would pay for it
+    import_module(SLOW_IMPORT)
     # (6) is (5) less a constant, and costs the same.
     games = [name for name, o in OBJECTIVES.items() if not (o.linear or name.startswith("phi6"))]
     if options.quick:

@@ -23,6 +23,8 @@ from gapsweep.study.config.models import Config, Grid
 from gapsweep.study.config.reading import load_config
 
 FITS, LONG_EFFORT, JAX_COPIES, TUNING_SIZE = 10_000, 20, 8, 256
+COLLAPSED_FROM = 1
+"""The default grid's λ at which a sigmoid fit needs no training."""
 RATES = (0.001, 0.003, 0.01, 0.03, 0.1)
 Fit = Callable[[list[Case], list[float]], tuple[list[Weights], float]]
 
@@ -44,8 +46,8 @@ def chosen_cases(grid: Grid) -> list[list[Case]]:
     ]
 
 
-def whole_study(grid: Grid, fits: int, cases: list[Case]) -> tuple[int, Results]:
-    """Run it from nothing to its report. Gives its number of fits, and what it stored for these cases."""
+def whole_study(grid: Grid, fits: int, cases: list[Case]) -> tuple[int, float, list[float]]:
+    """Run it from nothing to its report. Gives its number of fits, each one's time, and the cases' values."""
     study = {"device": "cpu", "grid": grid.model_dump(exclude_none=True) | {"activation": ["sigmoid"]}}
     per_replicate = Config.model_validate(study | {"replicates": 1}).fits
     study["replicates"] = math.ceil(fits / per_replicate)
@@ -58,7 +60,7 @@ def whole_study(grid: Grid, fits: int, cases: list[Case]) -> tuple[int, Results]
         sweep = xr.load_dataset(folder / "results/study/sweep.nc").sel(activation="sigmoid")
     stored = (sweep.sel(case._asdict()) for case in cases)
     values = [case.score((f.hidden.values, f.output.values)) for case, f in zip(cases, stored, strict=True)]
-    return fits, Results(np.array(values), np.full(len(cases), usage.cpu_seconds / fits))
+    return fits, usage.cpu_seconds / fits, values
 
 
 def best_rates(fit: Fit, grid: Grid, rates: tuple[float, ...]) -> dict[tuple[float, float], float]:
@@ -116,7 +118,10 @@ def measure(options: Options) -> Sections:
         fits, rates, effort, replicates = 8, (0.01,), 2, 2
     groups = chosen_cases(grid)
     cases = list(itertools.chain(*groups))
-    fits, ours = whole_study(grid, fits, cases)
+    uncollapsed = grid.model_copy(update={"lam": [lam for lam in grid.lam if lam < COLLAPSED_FROM]})
+    _, trained, _ = whole_study(uncollapsed, fits, [])
+    fits, each, values = whole_study(grid, fits, cases)
+    ours = Results(np.array(values), np.full(len(cases), each))
     keep_to_one_core()
     results, tuned = {"gapsweep": ours}, {}
     batched = partial(adam_jax.fit, copies=JAX_COPIES)  # A peer that can batch is timed with a full one.
@@ -149,10 +154,11 @@ def measure(options: Options) -> Sections:
         for name, error in errors.items()
     ]
     header = ("Method", "CPU time per fit", "Median error", "Mean", "Largest", "Best learning rates")
-    alone = {name: solver_seconds(name, grid, replicates) for name in ("ramp", "step")}
-    kinked = [
+    others = {f"the sigmoid study without λ = {COLLAPSED_FROM}": trained}
+    others |= {name: solver_seconds(name, grid, replicates) for name in ("ramp", "step")}
+    speeds = [
         (f"Fits per CPU-second of {name} ({duration(own)} each), to JAX's", seconds["JAX"] / own)
-        for name, own in alone.items()
+        for name, own in others.items()
     ]
     return {
         "fits": paragraphs(
@@ -160,5 +166,5 @@ def measure(options: Options) -> Sections:
             against_peers(seconds, errors),
             "![Each method's error against its CPU time per fit](error-against-time.png)",
         ),
-        "kinks": ratios(*kinked),
+        "kinks": ratios(*speeds),
     }
