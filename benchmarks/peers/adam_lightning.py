@@ -61,7 +61,7 @@ def fit(cases: list[Case], rates: list[float]) -> tuple[list[Weights], float]:
     """The generators, and the CPU seconds per fit."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", ".*LeafSpec")
-    games, start = list(map(Game, cases, rates)), time.process_time()
+    games, start = list(map(Game, cases, rates, strict=True)), time.process_time()
     for game in games:
         pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True).fit(game)
     seconds = (time.process_time() - start) / len(cases)

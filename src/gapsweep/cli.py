@@ -12,9 +12,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+lazy from snakemake import cli as snakemake
+
 from gapsweep.errors import InputError, reported
 from gapsweep.files import write_whole
 from gapsweep.study.startup import prepare_environment
+lazy from gapsweep.study.jobs.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
+lazy from gapsweep.study.merge import merge_into
+lazy from gapsweep.study.on_demand import compare, report_on
+lazy from gapsweep.study.study import load_study
+lazy from gapsweep.study.summary import check_lines, status_lines
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout keeps it at the top.
@@ -25,10 +32,6 @@ CONFIG_HELP = f"the study's YAML file (default: {' or '.join(map(str, USUAL_CONF
 
 def usual_config() -> Path:
     return next((path for path in USUAL_CONFIGS if path.exists()), USUAL_CONFIGS[0])
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def init(config: Path, slurm: bool) -> None:
@@ -59,15 +62,10 @@ def brief_usage() -> Iterator[None]:
 
 
 def run(flags: Sequence[str]) -> None:
-    from gapsweep.study.jobs.launch import CONFIG_VARIABLE, OVERRIDES_VARIABLE, finished_run
-    from gapsweep.study.study import load_study
-
     # Importing Snakemake would take most of the time of a run with nothing to do.
     plain = len(flags) <= 1 and not any(flag.startswith("-") for flag in flags)
     if plain and finished_run(load_study([Path(*flags) if flags else usual_config()])[0]):
         return
-    from snakemake import cli as snakemake
-
     logging.raiseExceptions = False  # On a full disk, each line for Snakemake's log would print a traceback.
     # The study's own lock, which cannot go stale, replaces Snakemake's.
     defaults = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--rerun-incomplete", "--keep-going"]
@@ -81,7 +79,7 @@ def run(flags: Sequence[str]) -> None:
         os.environ[OVERRIDES_VARIABLE], options.config = json.dumps(options.config or []), None
         local = not (options.profile or options.executor)
         if local and options.cores is None and options.jobs is None:
-            options.cores = available_cores()
+            options.cores = os.process_cpu_count()
         if (
             local
             and options.quiet is None
@@ -97,30 +95,19 @@ def run(flags: Sequence[str]) -> None:
 
 
 def check(config: Path, cores: int) -> None:
-    from gapsweep.study.study import load_study
-    from gapsweep.study.summary import check_lines
-
     print(*check_lines(load_study([config])[0], max(cores, 1)), sep="\n")
 
 
 def status(config: Path) -> None:
-    from gapsweep.study.study import load_study
-    from gapsweep.study.summary import status_lines
-
     print(*status_lines(load_study([config])[0]), sep="\n")
 
 
 def merge(config: Path, theirs: Path) -> None:
-    from gapsweep.study.merge import merge_into
-    from gapsweep.study.study import load_study
-
     for line in merge_into(load_study([config])[0], theirs):
         print(line, flush=True)
 
 
 def report(config: Path, others: list[Path], select: list[str], output: Path | None) -> None:
-    from gapsweep.study.on_demand import compare, report_on
-
     if malformed := [item for item in select if "=" not in item]:
         raise InputError(f"--select {malformed[0]}: write AXIS=VALUE, as in --select activation=ramp V=2")
     if others and select:
@@ -152,7 +139,7 @@ def parser() -> argparse.ArgumentParser:
     sub.set_defaults(config=USUAL_CONFIGS[0])
     sub = command(check, "check", "validate a study and estimate its time, memory and disk")
     sub.add_argument(
-        "-c", "--cores", "-j", "--jobs", type=int, default=available_cores(), help="jobs run at once"
+        "-c", "--cores", "-j", "--jobs", type=int, default=os.process_cpu_count(), help="jobs run at once"
     )
     sub = command(run, "run", "run a study, or what is still missing of it")
     sub.epilog = "Flags after the config go to Snakemake, such as --cores 4, --profile slurm or --dry-run."

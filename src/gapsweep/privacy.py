@@ -21,7 +21,7 @@ def coarse_quantiles(points: np.ndarray, rows: int, levels: np.ndarray) -> np.nd
     for column in points.T:
         counts = np.histogram(column, edges)[0] * (rows / len(points))
         sparse = counts < FEWEST_ROWS
-        counts[sparse] = counts[sparse].sum() / max(1, sparse.sum())
+        counts[sparse] = counts[sparse].sum() / max(1, int(sparse.sum()))
         quantiles.append(np.interp(levels, np.r_[0, counts.cumsum()] / rows, edges))
     return np.stack(quantiles, 1)
 

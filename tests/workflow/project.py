@@ -41,7 +41,7 @@ class Project:
         for language, file in (("yaml", "study.yaml"), ("python", "mine.py")):
             (self.folder / file).write_text(documented(language, "deep", "Your own networks"))
 
-    def copy(self, folder: Path) -> "Project":
+    def copy(self, folder: Path) -> Project:
         return Project(shutil.copytree(self.folder, folder))
 
     def patch_jobs(self, code: str, everywhere: str = "") -> None:

@@ -1,13 +1,11 @@
 """The activations. Entries use tensor methods only, so that importing this module needs no torch."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A dataclass evaluates its fields' annotations, which would resolve a lazy import.
     from torch import Tensor
 
 

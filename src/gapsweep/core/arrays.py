@@ -3,6 +3,7 @@
 from numbers import Real
 
 import numpy as np
+lazy from pandas import isna
 
 from gapsweep.errors import InputError
 
@@ -18,8 +19,6 @@ def real_array(values: object, name: str) -> np.ndarray:
         masked: np.ma.MaskedArray = np.ma.asarray(values)
         array, hidden = np.asarray(masked.data), np.ma.getmaskarray(masked)
         if array.dtype == object:  # as pandas gives its nullable columns
-            from pandas import isna
-
             array = np.where(hidden | isna(array), np.nan, array)
             if all(isinstance(value, Real) for value in array.flat):
                 array = array.astype(np.float64)

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+lazy import torch
 
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Populations, Rows, Setting, Task
@@ -21,8 +22,6 @@ CARD_SCALE = 32
 def batch_scale(device: str) -> float:
     if device == "cpu":
         return 1
-    import torch
-
     return max(1, torch.cuda.get_device_properties(device).total_memory / BATCH_BYTES)
 
 

@@ -1,7 +1,5 @@
 """The discriminator and generator classes of one game."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gapsweep.core.activations import Activation

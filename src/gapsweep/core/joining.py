@@ -1,19 +1,19 @@
-"""Work that rows share: small batches are joined, and rows with equal points are computed once."""
+"""Work that rows share: small batches are joined, and rows with equal points are computed once.
+
+A `Batched` is a tensor, or a dict, tuple or dataclass of them.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from gapsweep.core.points import Points, cache_elements, chunks
 
-Batched = TypeVar("Batched")
-"""A tensor, or a dict, tuple or dataclass of them."""
 
-
-def combined(join: Callable[[Sequence[Tensor]], Tensor], parts: Sequence[Batched]) -> Batched:
+def combined[Batched](join: Callable[[Sequence[Tensor]], Tensor], parts: Sequence[Batched]) -> Batched:
     items: Any = parts
     first = items[0]
     kind: Any = type(first)
@@ -28,11 +28,11 @@ def combined(join: Callable[[Sequence[Tensor]], Tensor], parts: Sequence[Batched
     return kind(**combined(join, [vars(item) for item in items]))
 
 
-def concatenated(parts: Sequence[Batched]) -> Batched:
+def concatenated[Batched](parts: Sequence[Batched]) -> Batched:
     return parts[0] if len(parts) == 1 else combined(torch.cat, parts)  # type: ignore[arg-type]
 
 
-def rows_of(whole: Batched, rows: slice | Tensor) -> Batched:
+def rows_of[Batched](whole: Batched, rows: slice | Tensor) -> Batched:
     return combined(lambda parts: parts[0][rows], [whole])
 
 
@@ -47,13 +47,17 @@ def fills_cache(whole: Any) -> bool:
     return sum(tensor.numel() for tensor in tensors) > cache_elements(tensors[0].device)
 
 
-def in_chunks(function: Callable[..., Batched], row_elements: int, lead: Tensor, *others: Any) -> Batched:
+def in_chunks[Batched](
+    function: Callable[..., Batched], row_elements: int, lead: Tensor, *others: Any
+) -> Batched:
     """function(lead, *others), for as many rows at a time as fit the cache."""
     groups = chunks(len(lead), row_elements, lead.device)
     return concatenated([function(*rows_of((lead, *others), rows)) for rows in groups])
 
 
-def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple[Any, ...]]]) -> Batched:
+def by_size[Batched](
+    search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple[Any, ...]]]
+) -> Batched:
     """The results of search(points, …) for each call in turn.
 
     Sets of one size go as one batch, for which they wait until all that are waiting fill the cache.
@@ -80,7 +84,7 @@ def by_size(search: Callable[..., Batched], calls: Iterable[tuple[Points, *tuple
     return rows_of(concatenated(found), torch.cat(order).argsort().to(points.x.device))
 
 
-def distinct(*batches: Points) -> tuple[tuple[Points, ...], Callable[[Batched], Batched]]:
+def distinct[Batched](*batches: Points) -> tuple[tuple[Points, ...], Callable[[Batched], Batched]]:
     """One row of each run of equal rows, such as one sample's fits, and how to repeat a result on those."""
     differs = [(part[1:] != part[:-1]).flatten(1).any(1) for sets in batches for part in (sets.x, sets.w)]
     leads = torch.nn.functional.pad(torch.stack(differs).any(0), (1, 0), value=True)
@@ -90,7 +94,7 @@ def distinct(*batches: Points) -> tuple[tuple[Points, ...], Callable[[Batched], 
     return rows_of(batches, first), lambda found: rows_of(found, leads.cumsum(0) - 1)
 
 
-def once_each(function: Callable[..., Batched], *batches: Points) -> Batched:
+def once_each[Batched](function: Callable[..., Batched], *batches: Points) -> Batched:
     """function(*batches), computed once for each run of equal rows."""
     sets, repeated = distinct(*batches)
     return repeated(function(*sets))

@@ -4,6 +4,7 @@ from gapsweep.core.activations import ACTIVATIONS, STEP, Activation
 from gapsweep.core.objectives import OBJECTIVES, Objective
 from gapsweep.core.plugins.loading import is_plugin, plugin_name
 from gapsweep.errors import InputError
+lazy from gapsweep.core.plugins.vetting import own_activation, own_objective
 
 
 def activation_names(name: str) -> tuple[str, str]:
@@ -25,8 +26,6 @@ def activation_names(name: str) -> tuple[str, str]:
 def activation_named(name: str) -> Activation:
     if name in ACTIVATIONS:
         return ACTIVATIONS[name]
-    from gapsweep.core.plugins.vetting import own_activation  # needs torch
-
     return own_activation(name)
 
 
@@ -38,8 +37,6 @@ def activation_pair(name: str) -> tuple[Activation, Activation]:
 
 def objective_named(name: str) -> Objective:
     if is_plugin(str(name)):
-        from gapsweep.core.plugins.vetting import own_objective  # needs torch
-
         return own_objective(name.strip())
     key = "/".join(part.strip() for part in str(name).lower().split("/")).removesuffix("/ln")
     if key not in OBJECTIVES:

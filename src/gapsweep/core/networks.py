@@ -1,7 +1,5 @@
 """Two-layer networks, and the ℓ1 balls that hold every row of weights."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

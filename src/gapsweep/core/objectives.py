@@ -1,16 +1,16 @@
 """The objectives, each of the form min_G max_u P α(u(x)) + Q β(u(G(z))) − λ · reward(G). Needs no torch."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
+lazy import torch
+
 from gapsweep.core.activations import sigmoid
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A dataclass evaluates its fields' annotations, which would resolve a lazy import.
     from torch import Tensor
 
     from gapsweep.core.points import Points
@@ -77,8 +77,6 @@ class Objective:
     @property
     def floor(self) -> float:
         """What the discriminator attains with u = 0, and so the inner maximum when the two laws match."""
-        import torch
-
         zero = torch.zeros(1, dtype=torch.float64)
         return (self.real.value(zero) + self.generated.value(zero)).item() + self.shift
 

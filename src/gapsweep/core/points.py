@@ -1,7 +1,5 @@
 """Batches of weighted point sets: samples, quadrature rules, generator outputs and their differences."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

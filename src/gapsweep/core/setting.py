@@ -1,18 +1,14 @@
 """What a group of fits shares, and what tells its members apart. Needs no torch."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gapsweep.core.deep import Networks
+from gapsweep.core.laws import Law
 from gapsweep.definitions import Codes
-
-if TYPE_CHECKING:
-    from gapsweep.core.laws import Law
 
 NUMERICS_VERSION = 3
 """Part of every stored result's key. Raise it with any change that moves a stored number."""

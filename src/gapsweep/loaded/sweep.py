@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+lazy from matplotlib.figure import Figure
+lazy from torch import nn
 
 from gapsweep.core.names import activation_pair
 from gapsweep.core.plugins.loading import is_plugin, search_beside
@@ -19,17 +21,14 @@ from gapsweep.loaded.selection import chosen, one_of
 from gapsweep.study.dataset.layout import LEADING_DIMS
 from gapsweep.study.dataset.publish import members_of, open_sweep
 from gapsweep.study.dataset.samples import find_units, samples
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from torch import nn
-
-    from gapsweep.loaded.networks import Generator
+lazy from gapsweep.loaded.deep import deep_network
+lazy from gapsweep.loaded.figures import figure_of
+lazy from gapsweep.loaded.networks import Generator, TwoLayer
 
 File = str | PathLike[str]
 
 
-def load(path: File, file: File | None = None) -> "Sweep":
+def load(path: File, file: File | None = None) -> Sweep:
     """Open a sweep.nc, or the folder that holds one. Pass `file` if the data's table has moved."""
     path = Path(path).expanduser()
     return Sweep(open_sweep(path / "sweep.nc" if path.is_dir() else path, weights=True), file)
@@ -67,10 +66,8 @@ class Sweep:
         leading = [axis for axis in ("population", "data_dim", *LEADING_DIMS) if axis in frame]
         return frame[[*leading, *(name for name in frame if name not in leading)]]
 
-    def figure(self, stem: str, population: str | None = None, **selection: Any) -> "Figure":
+    def figure(self, stem: str, population: str | None = None, **selection: Any) -> Figure:
         """One of the report's figures, such as "gap-n". An n or an m is where that size is held."""
-        from gapsweep.loaded.figures import figure_of
-
         members = self.populations if population is None else {population: self.member(population)}
         return figure_of(members, stem, selection)
 
@@ -85,10 +82,8 @@ class Sweep:
             return samples(self.member(population), n or 0, m or 0, replicate)
         return samples(self.member(population), n or 0, m or 0, replicate, self.file)
 
-    def generator(self, population: str | None = None, module: Any = None, **selection: Any) -> "Generator":
+    def generator(self, population: str | None = None, module: Any = None, **selection: Any) -> Generator:
         """m=None gives the fit of (9), and n=None the population's. `module` is a function of your own."""
-        from gapsweep.loaded.networks import Generator
-
         dataset = self.member(population)
         network, classes = (
             self.network("generator", dataset, module, selection),
@@ -97,36 +92,28 @@ class Sweep:
         units = partial(find_units, dataset, self.file)
         return Generator(network, int(dataset.attrs["noise_dim"]), classes["categorical"], units)
 
-    def discriminator(
-        self, population: str | None = None, module: Any = None, **selection: Any
-    ) -> "nn.Module":
+    def discriminator(self, population: str | None = None, module: Any = None, **selection: Any) -> nn.Module:
         """From scaled points (B, d) to scores (B, 1): the best found on the fit's own samples."""
         return self.network("discriminator", self.member(population), module, selection)
 
-    def auxiliary(self, population: str | None = None, module: Any = None, **selection: Any) -> "nn.Module":
+    def auxiliary(self, population: str | None = None, module: Any = None, **selection: Any) -> nn.Module:
         """A deep InfoGAN's, from points (B, d) to the logits of the classes and then the continuous codes."""
         return self.network("auxiliary", self.member(population), module, selection)
 
     @staticmethod
-    def network(role: str, dataset: xr.Dataset, module: Any, typed: Mapping[str, Any]) -> "nn.Module":
+    def network(role: str, dataset: xr.Dataset, module: Any, typed: Mapping[str, Any]) -> nn.Module:
         selection = chosen(dataset, typed, absent="nm")
         suffix = (
             "_population" if selection.get("n", 0) is None else "_n" if selection.get("m", 0) is None else ""
         )
         if "held_out_gap" in dataset:
-            from gapsweep.loaded.deep import deep_network
-
             return deep_network(
                 role, dataset, one_of(dataset[f"weights_key{suffix}"], selection, LEADING_DIMS), module
             )
         return two_layer_network(role, dataset, selection, suffix)
 
 
-def two_layer_network(
-    role: str, dataset: xr.Dataset, selection: Mapping[str, Any], suffix: str
-) -> "nn.Module":
-    from gapsweep.loaded.networks import TwoLayer
-
+def two_layer_network(role: str, dataset: xr.Dataset, selection: Mapping[str, Any], suffix: str) -> nn.Module:
     prefix = "" if role == "generator" else f"{role}_"
     if f"{prefix}hidden{suffix}" not in dataset:
         raise InputError(

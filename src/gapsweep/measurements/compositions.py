@@ -171,7 +171,7 @@ def composed_starts(noise: Points, game: Game, ends: tuple[int, ...], rng: np.ra
     """
     V, width, rows = game.V, game.width, len(noise)
     pool = sphere_neurons(game.s2, V, game.k, 256).to(noise.x.device)
-    hidden = pool[rng.integers(len(pool), size=(4, width))].repeat(rows, 1, 1, 1)
+    hidden = pool[torch.from_numpy(rng.integers(len(pool), size=(4, width)))].repeat(rows, 1, 1, 1)
     best = search_for(game.s2, V, game.k).extremes(noise, thorough=False).neurons
     hidden[:, :, 1 % width], hidden[:, :, 0] = best[:, [1, 0, 1, 1]], best[:, [0, 1, 0, 0]]
     units = with_ones(hidden_layer(game.s2, hidden, noise.x)[1].mT)

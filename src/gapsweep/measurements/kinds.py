@@ -1,12 +1,14 @@
 """The measurements as planning sees them. Needs no torch."""
 
 from dataclasses import dataclass
-from importlib import import_module
+
+lazy import torch
 
 from gapsweep.core.batches import Batch, Computation
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.tuning.regimes import tuning_for
+lazy from gapsweep.measurements import samples
 
 BATCH_NUMBERS, TASK_NUMBERS = 2**17, 1024
 """A batch's samples stay in a CPU's cache, and each task counts for some numbers besides its sample."""
@@ -27,10 +29,8 @@ class Measurement(Computation):
         return (task.n * setting.law.dim + task.m * setting.noise_dim + TASK_NUMBERS) / BATCH_NUMBERS
 
     def __call__(self, batch: Batch) -> Rows:
-        import torch
-
         with torch.inference_mode():
-            columns = getattr(import_module("gapsweep.measurements.samples"), self.function)(batch)
+            columns = getattr(samples, self.function)(batch)
         return {name: column.cpu().numpy() for name, column in columns.items()}
 
 

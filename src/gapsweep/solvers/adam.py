@@ -6,6 +6,7 @@ from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.tuning.options import BATCH_NUMBERS
 from gapsweep.core.tuning.regimes import tuning_for
 from gapsweep.solvers.interface import Solver
+lazy from gapsweep.solvers.alternating import train
 
 
 class Adam(Solver):
@@ -29,6 +30,4 @@ class Adam(Solver):
         return (task.n * d + task.m * k + scratch) / (2 * BATCH_NUMBERS)
 
     def fit(self, batch: Batch) -> Rows:
-        from gapsweep.solvers.alternating import train
-
         return train(batch)

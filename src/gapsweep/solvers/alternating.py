@@ -83,7 +83,7 @@ class Alternating(Resumable):
 
     lam: Tensor
     last_loss: Tensor
-    auxiliary: "Networks | None"
+    auxiliary: Networks | None
 
     def __init__(self, setting: Setting, tasks: Sequence[Task]) -> None:
         game, seed = Game.of(setting), setting.seed

@@ -1,22 +1,18 @@
 """The general solver, whose parts are in `minimax`."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
+
+lazy from torch import Tensor
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Setting, Task
 from gapsweep.core.tuning.regimes import tuning_for
 from gapsweep.solvers.interface import MinimaxSolver
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from gapsweep.core.networks import Network
-    from gapsweep.solvers.problem import Attempt, Problem
-    from gapsweep.solvers.rounds import Driver
+lazy from gapsweep.core.networks import Network
+lazy from gapsweep.solvers.minimax.attempt import attempt, multipliers, rerank, resume
+lazy from gapsweep.solvers.problem import Attempt, Problem
+lazy from gapsweep.solvers.rounds import Driver
 
 
 class GaussNewton(MinimaxSolver):
@@ -35,18 +31,12 @@ class GaussNewton(MinimaxSolver):
     def attempt(
         self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver
     ) -> Attempt:
-        from gapsweep.solvers.minimax.attempt import attempt
-
         return attempt(problem, starts, effort, seed, drive)
 
     def resume(self, problem: Problem, starts: Network, effort: float, seed: int, drive: Driver) -> Attempt:
-        from gapsweep.solvers.minimax.attempt import resume
-
         return resume(problem, starts, effort, seed, drive)
 
     def multipliers(self, problem: Problem, generator: Network, seed: int) -> tuple[Tensor, Tensor] | None:
-        from gapsweep.solvers.minimax.attempt import multipliers
-
         game = problem.game
         return (
             multipliers(problem, generator, seed)
@@ -59,6 +49,4 @@ class GaussNewton(MinimaxSolver):
         return setting.effort * (tuning.population_allowance if population else tuning.allowance)
 
     def reconsider(self, problem: Problem, found: Attempt) -> Attempt:
-        from gapsweep.solvers.minimax.attempt import rerank
-
         return rerank(problem, found) if problem.game.s1 is STEP else found

@@ -1,12 +1,10 @@
 """What a solver is. Planning asks a solver for its cost, so its own file imports torch only when it fits."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from torch import Tensor
 
 from gapsweep.core.batches import CARD_SCALE, Batch, Computation
 from gapsweep.core.game import Game
@@ -14,13 +12,10 @@ from gapsweep.core.setting import Rows, Setting, Task
 from gapsweep.core.tuning.options import BATCH_NUMBERS
 from gapsweep.core.tuning.regimes import tuning_for
 from gapsweep.solvers.gaps import precision
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from gapsweep.core.networks import Network
-    from gapsweep.solvers.problem import Attempt, Problem
-    from gapsweep.solvers.rounds import Driver
+lazy from gapsweep.core.networks import Network
+lazy from gapsweep.solvers.gaps.passes import fit_populations, fit_samples
+lazy from gapsweep.solvers.problem import Attempt, Problem
+lazy from gapsweep.solvers.rounds import Driver
 
 HOST_BYTES = 24
 """For each number on its way to a card, which is drawn, stacked and sorted in double precision."""
@@ -80,8 +75,6 @@ class MinimaxSolver(Solver):
         return found
 
     def fit(self, batch: Batch) -> Rows:
-        from gapsweep.solvers.gaps.passes import fit_populations, fit_samples
-
         return (fit_samples if batch.tasks[0].n else fit_populations)(self, batch)
 
     def memory_mb(self, setting: Setting, gpu: bool) -> int:

@@ -7,7 +7,7 @@ instead, and is sent the result.
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from gapsweep.core.joining import concatenated, fills_cache, rows_of, tensors_of
 
@@ -22,11 +22,10 @@ class Call(NamedTuple):
         return self.function(*self.options, *self.batches)
 
 
-Result = TypeVar("Result")
-Routine = Generator[Call, Any, Result]
+type Routine[Result] = Generator[Call, Any, Result]
 
 
-def finished(routine: Routine[Result]) -> Result:
+def finished[Result](routine: Routine[Result]) -> Result:
     answer = None
     while True:
         try:
@@ -36,7 +35,7 @@ def finished(routine: Routine[Result]) -> Result:
         answer = call.result()
 
 
-def together(routines: Iterable[Routine[Result]]) -> Routine[list[Result]]:
+def together[Result](routines: Iterable[Routine[Result]]) -> Routine[list[Result]]:
     """Each routine's result, just as if it had run alone."""
     results: dict[int, Result] = {}
     running = list(routines)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.optimize import linprog
 
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
@@ -100,8 +101,6 @@ def averaged(data: Quadrature) -> Quadrature:
 
 def best_witness(game: Game, data: Quadrature, lam: Tensor) -> tuple[Tensor, Tensor]:
     """Maximise [L4] for one data set by a linear programme on grids. Samples near it can reuse the result."""
-    from scipy.optimize import linprog  # slow to import
-
     s, V = game.s1, game.V
     neurons = torch.cat([sphere_neurons(s, V, 1, 128), sphere_neurons(s, V, 1, 64) / 2]).to(lam.device)
     y = np.unique(np.concatenate([np.linspace(-V, V, 161), np.linspace(0, min(V, 1), 81)]))

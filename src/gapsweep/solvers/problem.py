@@ -1,7 +1,5 @@
 """A batch of min-max problems, and what solving them gives."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -16,7 +14,7 @@ from torch import Tensor
 from gapsweep.core.game import Game
 from gapsweep.core.games.inner import Entry
 from gapsweep.core.games.score import Score
-from gapsweep.core.joining import Batched, concatenated
+from gapsweep.core.joining import concatenated
 from gapsweep.core.laws import Law, draw_data, draw_noise
 from gapsweep.core.networks import Network
 from gapsweep.core.points import chunks
@@ -130,7 +128,7 @@ class Problem:
         )
         return self.strategy.inner.score(entries, thorough, 0).value(self.lam.repeat(count)).view(count, -1).T
 
-    def by_part(self, function: Callable[[slice, Problem], Batched]) -> Batched:
+    def by_part[Batched](self, function: Callable[[slice, Problem], Batched]) -> Batched:
         return concatenated([function(rows, part) for rows, part in self.parts])
 
     @property

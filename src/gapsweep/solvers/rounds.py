@@ -2,16 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from gapsweep.solvers.problem import Attempt, Problem
 
-State = TypeVar("State")
 
-
-class Search(ABC, Generic[State]):
+class Search[State](ABC):
     problem: Problem
     state: State
     """Tensors, in containers that are registered as safe to load."""

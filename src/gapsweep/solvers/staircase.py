@@ -1,19 +1,14 @@
 """The solver for step against step on a line, whose method is in `stairs`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from gapsweep.core.activations import STEP
 from gapsweep.core.game import Game
 from gapsweep.core.setting import Setting, Task
 from gapsweep.core.tuning.options import Cost
 from gapsweep.solvers.interface import MinimaxSolver
-
-if TYPE_CHECKING:
-    from gapsweep.core.networks import Network
-    from gapsweep.solvers.problem import Attempt, Problem
-    from gapsweep.solvers.rounds import Driver
+lazy from gapsweep.core.networks import Network
+lazy from gapsweep.solvers.problem import Attempt, Problem
+lazy from gapsweep.solvers.rounds import Driver
+lazy from gapsweep.solvers.stairs import StairSearch
 
 COST = Cost(fit=0.018, point=2e-7, population_saving=1)
 JOINED_POINTS = 4096
@@ -35,6 +30,4 @@ class Staircase(MinimaxSolver):
     def attempt(
         self, problem: Problem, starts: Network | None, effort: float, seed: int, drive: Driver
     ) -> Attempt:
-        from gapsweep.solvers.stairs import StairSearch
-
         return drive(StairSearch(problem, effort, seed))

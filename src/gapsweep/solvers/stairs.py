@@ -6,8 +6,6 @@ a chain of data points. The least t comes from a greedy climb, exactly; for λ >
 the chain of highest mean from a shrinking corridor of candidates.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -56,7 +56,7 @@ def keep_earlier_outputs(study: Study) -> list[str]:
             reason = difference(sweep.__dict__, study)
     except FileNotFoundError:
         reason = ""
-    except (OSError, KeyError, ValueError):
+    except OSError, KeyError, ValueError:
         reason = f"{study.sweep} cannot be read"
     if not reason:
         keys = [member.basis for member in study.members.values()]

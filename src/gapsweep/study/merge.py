@@ -50,7 +50,7 @@ def origins(folder: Path) -> list[Origin]:
             Origin(m.config, m.data.hash, m.numerics_version, m.basis, name)
             for name, m in study.members.items()
         ]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         pass
     try:
         with netCDF4.Dataset(folder / "sweep.nc") as sweep:
@@ -66,7 +66,7 @@ def origins(folder: Path) -> list[Origin]:
             )
             for name, a in members.items()
         ]
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise InputError(
             f"{folder} is not a study's results; name the other run's results/NAME folder, which holds "
             "store/, and runs/ or sweep.nc"

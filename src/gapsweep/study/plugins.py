@@ -12,6 +12,8 @@ from gapsweep.core.plugins.loading import is_plugin, search_beside
 from gapsweep.errors import InputError
 from gapsweep.files import digest
 from gapsweep.study.config.axes import Grid
+lazy from gapsweep.core.plugins import vetting
+lazy from gapsweep.solvers.deep.vetting import vetted_behaviour
 
 
 class Shapes(NamedTuple):
@@ -56,9 +58,6 @@ def vetted(grid: Grid, config_folder: Path, shapes: Sequence[Shapes] = ()) -> Pl
     objective_plugins = list(filter(is_plugin, grid.objectives))
     if not (activation_plugins or objective_plugins or shapes):
         return Plugins()
-    from gapsweep.core.plugins import vetting  # needs torch
-    from gapsweep.solvers.deep.vetting import vetted_behaviour
-
     activations = list(map(vetting.own_activation, activation_plugins))
     objectives = list(map(vetting.own_objective, objective_plugins))
     audited = []

@@ -50,7 +50,7 @@ class Study:
     """By their hash, if they were read when the study was."""
 
     @cached_property
-    def members(self) -> dict[str, "Study"]:
+    def members(self) -> dict[str, Study]:
         """A study of each population alone, with its own store. A plain study is its own one member."""
         return {
             name: replace(
@@ -159,7 +159,7 @@ class Study:
         return json.dumps(record | {"gapsweep": version("gapsweep")})
 
     @classmethod
-    def from_json(cls, text: str) -> "Study":
+    def from_json(cls, text: str) -> Study:
         record = json.loads(text)
         config, data = Config.model_validate(record["config"]), Summary(**record["data"])
         populations = {name: Summary(**each) for name, each in record.get("populations", {}).items()}

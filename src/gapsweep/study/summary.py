@@ -1,9 +1,9 @@
 """What `gapsweep check` and `gapsweep status` print."""
 
 import shutil
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import xarray as xr
 
 from gapsweep.solvers.deep.kinds import weight_count
 from gapsweep.study.data.columns import listed
@@ -16,9 +16,7 @@ from gapsweep.study.store.standing import Limit
 from gapsweep.study.store.survey import Survey, survey
 from gapsweep.study.store.work import KINDS, TRAINED
 from gapsweep.study.study import Study, as_stored
-
-if TYPE_CHECKING:
-    import xarray as xr
+lazy from gapsweep.study.dataset.publish import members_of, open_sweep
 
 FAILURES_SHOWN, CELLS_SHOWN = 30, 20
 REMEDIES = {
@@ -94,7 +92,7 @@ def known_failures(study: Study) -> list[str]:
     return latest.failures() if latest and latest.study.basis == study.basis else []
 
 
-def unresolved_lines(dataset: "xr.Dataset") -> list[str]:
+def unresolved_lines(dataset: xr.Dataset) -> list[str]:
     """The cells that the solver's error still hides, with what limits each, the cheapest to resolve first."""
     if "held_out_gap" in dataset:
         diverged, resolved = int(dataset.diverged.sum() + dataset.diverged_n.sum()), dataset.resolved
@@ -135,8 +133,6 @@ def status_lines(study: Study) -> list[str]:
             f"`gapsweep run` keeps these results and trains again under numerics {numerics}"
         )
     elif stored.complete and latest and latest.delivered(study):
-        from gapsweep.study.dataset.publish import members_of, open_sweep  # slow to import
-
         state = f"finished; the report is {study.page}"
         for name, dataset in members_of(open_sweep(study.sweep)).items():
             first, *rest = unresolved_lines(dataset)

@@ -32,7 +32,7 @@ def over(formula: str, **triples: list[float]) -> Bracket:
 def test_limits_contain_what_python_computes_from_any_point_between_them(formula, x, y):
     try:
         expected = float(eval(formula, PLAIN | {"x": x[1], "y": y[1]}))
-    except (ArithmeticError, ValueError, TypeError):
+    except ArithmeticError, ValueError, TypeError:
         return
     result = over(formula, x=x, y=y)
     if np.isnan(result.value):  # Python passed through the complex numbers.

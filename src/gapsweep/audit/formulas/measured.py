@@ -1,19 +1,14 @@
 """A study's variables as plain arrays that broadcast against one another."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import xarray as xr
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.names import activation_pair, objective_named
 from gapsweep.definitions import Codes
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 class Measured:

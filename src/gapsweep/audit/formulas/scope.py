@@ -20,7 +20,7 @@ class Symbol:
 
     latex: str
     meaning: str
-    definition: "str | Callable[[Scope], Bracket | ArrayLike]"
+    definition: str | Callable[[Scope], Bracket | ArrayLike]
     measured: bool = False
     """Whether it comes from the study's jobs, so that NaN means "not yet" rather than "undefined"."""
 
@@ -48,7 +48,7 @@ class Scope:
     def value(self, formula: str) -> np.ndarray:
         return self.bracket(formula).value
 
-    def with_values(self, values: Mapping[str, np.ndarray]) -> "Scope":
+    def with_values(self, values: Mapping[str, np.ndarray]) -> Scope:
         return replace(self, known=self.known | {name: exact(value) for name, value in values.items()})
 
     def awaits(self, tree: ast.expr, part: Callable[[Bracket], np.ndarray]) -> np.ndarray:

@@ -119,9 +119,8 @@ def mixtures(neurons: Tensor, V: float, shape: tuple[int, int, int]) -> Network:
     used = np.arange(width + 1) < rng.integers(2, 5, (count, 1))
     used[:, -1] = True
     output = onto_sphere(neurons.new_tensor(rng.normal(size=used.shape) * used), V)
-    return Network(neurons[rng.integers(len(neurons), size=(count, width))], output[:, None]).expand(
-        rows, count
-    )
+    chosen = torch.from_numpy(rng.integers(len(neurons), size=(count, width)))
+    return Network(neurons[chosen], output[:, None]).expand(rows, count)
 
 
 def shaken(

@@ -1,7 +1,5 @@
 """What a network is paid on a set of points: Σ_i w_i ℓ_i(u(x_i))."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace

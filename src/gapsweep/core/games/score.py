@@ -1,7 +1,5 @@
 """An objective's value at given generators, which is distance − λ · reward."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from torch import Tensor

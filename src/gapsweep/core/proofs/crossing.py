@@ -1,11 +1,8 @@
 """A proved limit and an attained value must lie in order. Only rounding is forgiven."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from torch import Tensor
+lazy from torch import Tensor
 
 ROUNDING = 1e-9
 SEARCH_PRECISION = 1e-6

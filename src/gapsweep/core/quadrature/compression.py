@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor
+lazy from scipy.stats import qmc
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.aligned import product
@@ -136,8 +137,6 @@ def noise_cells(z: Tensor, categories: int, most: int) -> tuple[Tensor, int]:
     if uniform == 1:
         cell = (z[..., 0] * count).long().clamp(0, count - 1)
     else:
-        from scipy.stats import qmc  # slow to import
-
         sites = z.new_tensor(qmc.Halton(uniform, rng=0).random(count))
         parts = (z[:, part, :uniform] for part in chunks(z.shape[1], len(z) * count, z.device))
         cell = torch.cat([torch.cdist(part, sites).argmin(2) for part in parts], 1)

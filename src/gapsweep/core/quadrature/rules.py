@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.stats import qmc
 
 from gapsweep.core.game import Game
 from gapsweep.core.points import Points
@@ -25,11 +26,11 @@ class Quadrature:
     shift: float = 0.0
     """The same for the mean of a coordinate, or of a generator's output."""
 
-    def __getitem__(self, rows: slice | Tensor) -> "Quadrature":
+    def __getitem__(self, rows: slice | Tensor) -> Quadrature:
         """Some rows of a batch. A rule with one row serves them all."""
         return self if len(self.points) == 1 else self.taken(rows)
 
-    def taken(self, rows: slice | Tensor) -> "Quadrature":
+    def taken(self, rows: slice | Tensor) -> Quadrature:
         return replace(self, points=self.points[rows])
 
 
@@ -54,8 +55,6 @@ def tallied(samples: Iterable[np.ndarray], cells: int, device: torch.device) -> 
 
 @lru_cache(maxsize=8)
 def sobol(dim: int, seed: int) -> np.ndarray:
-    from scipy.stats import qmc  # slow to import
-
     return qmc.Sobol(dim, rng=seed).random(SOBOL_POINTS)
 
 

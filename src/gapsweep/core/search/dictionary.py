@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.spatial import KDTree
 
 from gapsweep.core.activations import Activation
 from gapsweep.core.networks import onto_sphere
@@ -70,8 +71,6 @@ def nearest(neurons: Tensor) -> Tensor:
     if neurons.shape[1] > 8:  # A tree is of no use here.
         apart = (torch.cdist(part, neurons).round(decimals=6) for part in neurons.split(256))
         return torch.cat([part.topk(NEIGHBOURS + 1, largest=False).indices[:, 1:] for part in apart])
-    from scipy.spatial import KDTree  # slow to import
-
     return torch.from_numpy(KDTree(neurons.numpy()).query(neurons.numpy(), NEIGHBOURS + 1)[1][:, 1:])
 
 

@@ -94,7 +94,7 @@ def mutants(parents: Tensor, V: float, seed: int) -> Tensor:
     kept = rng.random(shape) > 0.15
     added = V * rng.normal(0, 0.2, shape) * (rng.random(shape) < 2 / size)
     share = rng.random((MUTANTS, 1)) * (rng.random((MUTANTS, 1)) < 0.3)
-    first, second = (parents[:, rng.integers(count, size=MUTANTS)] for _ in range(2))
+    first, second = (parents[:, torch.from_numpy(rng.integers(count, size=MUTANTS))] for _ in range(2))
     mixed = first.lerp(second, parents.new_tensor(share))
     return onto_sphere(mixed * parents.new_tensor(kept) + parents.new_tensor(added), V)
 

@@ -45,7 +45,7 @@ class Extremes:
     """(B,): whether no neuron does better."""
 
     @staticmethod
-    def among(neurons: Tensor, means: Tensor, proved: bool = False) -> "Extremes":
+    def among(neurons: Tensor, means: Tensor, proved: bool = False) -> Extremes:
         return Extremes(*both_ends(neurons, means), means.new_full((len(means),), proved, dtype=torch.bool))
 
     @property

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor
+lazy from scipy.spatial import KDTree
 
 from gapsweep.core.networks import onto_sphere
 from gapsweep.core.points import Points, both_ends, chunks, ordered, prefix_sums
@@ -51,8 +52,6 @@ def step_directions_in_plane(points: Points, most_pairs: int) -> tuple[Tensor, T
 
 def all_told_apart(points: Points) -> Tensor:
     """Whether no two distinct points of a set in the plane are close enough to be taken for one, (B,)."""
-    from scipy.spatial import KDTree  # slow to import
-
     sets = (x.unique(dim=0).cpu().numpy() for x in (points.x[:1] if points.reweighted else points.x))
     apart = [KDTree(x).query(x, [2])[0].min() >= SAME_POINT for x in sets]
     return torch.tensor(apart, device=points.x.device).expand(len(points))

@@ -1,7 +1,5 @@
 """What can be tuned, with the values that suit most games."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The tuning of each game, chosen once."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import lru_cache, partial

@@ -146,7 +146,7 @@ class Results:
         return self.data.generator_mean_population.where(self.linear, from_quantiles)
 
     @cached_property
-    def of_lead(self) -> "Results":
+    def of_lead(self) -> Results:
         """The part of the study that has the leading objective."""
         return type(self)(self.data.sel(objective=self.lead.name)) if "objective" in self.axes else self
 

@@ -55,9 +55,8 @@ def draw_gaps(axes: Axes, rows: pd.DataFrame, x: str) -> Legend:
     """What a panel of gaps has besides its curves."""
     reach = 2 * rows.groupby(x).placebo_rms.first()
     left, right = axes.get_xlim()
-    axes.fill_between(
-        [left, *reach.index, right], *(sign * np.pad(reach, 1, "edge") for sign in (-1, 1)), **BAND
-    )
+    edge = np.pad(reach, 1, "edge")
+    axes.fill_between([left, *reach.index, right], -edge, edge, **BAND)
     axes.axhline(0, color=GREY, linewidth=0.5, zorder=1)
     legend: Legend = {PLACEBO: Patch(**BAND)}
     if len(poor := rows[rows.learned_little]):

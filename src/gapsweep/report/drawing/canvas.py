@@ -40,7 +40,7 @@ class Chart:
     held: Mapping[str, Any] = field(default_factory=dict)
     """The values of the grid's axes that the whole figure shares."""
 
-    def naming(self, setting: Mapping[str, Any]) -> "Chart":
+    def naming(self, setting: Mapping[str, Any]) -> Chart:
         """With its setting in its corner and in its table, so that a download needs no file name."""
         given = {**setting, **self.held}
         varied = [axis for axis in given if axis in self.frame and self.frame[axis].nunique() > 1]

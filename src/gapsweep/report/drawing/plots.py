@@ -23,7 +23,7 @@ class Plot:
     without_linear: Mapping[str, Any] = field(default_factory=dict)
     """The fields that differ in a figure with no panel for (7)."""
 
-    def suited_to(self, objectives: Sequence[ObjectiveLabel]) -> "Plot":
+    def suited_to(self, objectives: Sequence[ObjectiveLabel]) -> Plot:
         return self if any(one.linear for one in objectives) else replace(self, **self.without_linear)
 
 

@@ -91,7 +91,7 @@ def point_sweeps(study: Results, setting: Selection, codes: list[str]) -> tuple[
     centre, directions, names = plane(study, outputs)
     real, classes = data_points(study, setting)
     real = (real - centre) @ directions
-    is_classified = CATEGORICAL in codes and np.isfinite(classes).any() and dim > 1
+    is_classified = CATEGORICAL in codes and bool(np.isfinite(classes).any()) and dim > 1
     figure, (row,) = panels(1, len(codes) + is_classified, 1.6, sharex=dim > 1, sharey=True)
     legend: Legend = {}
     tables = [point_table(real, code="data", code_level=classes)] if dim > 1 else []

@@ -1,9 +1,6 @@
 """One pass over a study's batch of fits: from the stored rows, if any, to better ones."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -16,23 +13,15 @@ from gapsweep.core.tuning.options import COLD_EFFORT, ERROR
 from gapsweep.solvers.fitting import POPULATION_WORK, Fitting, Solution
 from gapsweep.solvers.gaps import precision
 from gapsweep.solvers.gaps.limit_law import variances
+from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.solvers.lower_bounds import certificate_for
 from gapsweep.solvers.problem import Problem
-from gapsweep.solvers.rounds import Driver
-
-if TYPE_CHECKING:
-    from gapsweep.solvers.interface import MinimaxSolver
+lazy from gapsweep.solvers.lightning import under_lightning
 
 RESCORE_WORK = 2**11
 """Branch and bound's allowance for a fit's score on the population."""
 SEED_STRIDE = 16
 """Each pass has its own seeds."""
-
-
-def driver_for(batch: Batch) -> Driver:
-    from gapsweep.solvers.lightning import under_lightning  # slow to import, and `gapsweep.fit` does without
-
-    return under_lightning(batch)
 
 
 def tensors(rows: Rows, device: str) -> dict[str, Tensor]:
@@ -54,7 +43,9 @@ def fit_populations(solver: MinimaxSolver, batch: Batch) -> Rows:
     problem, spent = Problem.on_population(setting, lam), int(earlier["work"][0]) if earlier else 0
     budget = solver.budget(setting, population=True)
     work, seed = precision.next_work(spent, budget), setting.seed + SEED_STRIDE * spent
-    fitting = Fitting(solver, work * problem.strategy.tuning.population_effort, seed, driver_for(batch), 0)
+    fitting = Fitting(
+        solver, work * problem.strategy.tuning.population_effort, seed, under_lightning(batch), 0
+    )
     as_sample = replace(fitting, effort=1, seed=seed + 2, work=POPULATION_WORK)
     rough = problem.rough(setting.law)
 
@@ -99,7 +90,7 @@ def fit_samples(solver: MinimaxSolver, batch: Batch) -> Rows:
     spent = int(precision.spent(batch.earlier, stored)[0]) if earlier else 0
     budget = solver.budget(setting, population=False)
     work = precision.next_work(spent, budget)
-    fitting = Fitting(solver, work, setting.seed + SEED_STRIDE * spent, driver_for(batch))
+    fitting = Fitting(solver, work, setting.seed + SEED_STRIDE * spent, under_lightning(batch))
     if spent:
         found = fitting.resumed(problem, starts_of(earlier), witness)
     else:

@@ -1,7 +1,5 @@
 """Generators in training, with the state that each carries from round to round."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

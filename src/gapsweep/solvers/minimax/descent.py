@@ -4,8 +4,6 @@ The loss is τ ln Σ_j 2 cosh(r_j / τ) plus a smooth term, both of which a `Loc
 waits for a value from the device.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -40,7 +39,6 @@ class State:
         return leaders, torch.zeros_like(leaders.value[:, 0]) if self.unfinished is None else self.unfinished
 
 
-Part = TypeVar("Part")
 Advance = Callable[[State], Routine[State]]
 torch.serialization.add_safe_globals([State, Candidates, Network])
 
@@ -164,6 +162,6 @@ class JointSearch(Search[list[State]]):
         return rows_of(found, self.places)
 
 
-def known(part: Part | None) -> Part:
+def known[Part](part: Part | None) -> Part:
     assert part is not None, "an earlier round sets it"
     return part

@@ -1,7 +1,5 @@
 """Rounds of training, for any objective: find each generator's critics, then descend against them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace

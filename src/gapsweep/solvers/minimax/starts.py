@@ -71,7 +71,7 @@ class Starts:
     def neurons(self, count: int) -> Tensor:
         shape = (count, self.game.width)
         scale = self.pool.new_tensor(self.rng.uniform(0.85, 1, (*shape, 1)))
-        return self.pool[self.rng.choice(len(self.pool), shape, p=self.odds)] * scale
+        return self.pool[torch.from_numpy(self.rng.choice(len(self.pool), shape, p=self.odds))] * scale
 
     def fresh(self, count: int) -> Routine[Network]:
         for_samples = copy(self)

@@ -79,7 +79,7 @@ class Grid(Section):
         + "or `module:attribute`. Default: `linear`, as a scalar coordinate.",
     )
 
-    def suited_to(self, family: str) -> "Grid":
+    def suited_to(self, family: str) -> Grid:
         """With the defaults of this family of networks. Raises a ValueError for what it cannot take."""
         typed = self.activation if "activation" in self.model_fields_set else None
         if family == deep.OWN:

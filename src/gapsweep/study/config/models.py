@@ -232,7 +232,7 @@ class Config(Section):
     def usual_noise_dim(self, data_dim: int) -> int:
         return min(data_dim, USUAL_DEEP_NOISE_DIM if self.deep else USUAL_NOISE_DIM)
 
-    def of_population(self, name: str) -> "Config":
+    def of_population(self, name: str) -> Config:
         """The config of a study of this population alone."""
         assert self.populations
         own = self.populations[name]

@@ -77,7 +77,7 @@ def parse_overrides(entries: Sequence[str]) -> dict[str, Any]:
         key, equals, text = entry.partition("=")
         try:
             [value] = (load_documents(text) or [None]) if key and equals else []
-        except (YAMLError, ValueError, TypeError, RecursionError):
+        except YAMLError, ValueError, TypeError, RecursionError:
             raise InputError(
                 f"--config {entry}: write KEY=VALUE, as in seed=1 or grid.n=[16,32], and name the config "
                 "before --config"

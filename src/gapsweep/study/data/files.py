@@ -11,6 +11,9 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+lazy import duckdb
+lazy import openpyxl
+lazy from charset_normalizer import from_bytes
 
 from gapsweep.errors import InputError
 from gapsweep.study import limits
@@ -78,8 +81,6 @@ def check_unpacked_size(path: Path) -> None:
 
 
 def read_text_file(path: Path, options: Data) -> Sheet:
-    from charset_normalizer import from_bytes
-
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:  # type: ignore[operator]
         content = file.read(limits.DATA_BYTES + 1)
     check_size(len(content))
@@ -106,8 +107,6 @@ def holds_numbers(rows: Iterable[tuple]) -> bool:
 
 
 def read_xlsx(path: Path, options: Data) -> Sheet:
-    import openpyxl
-
     check_unpacked_size(path)
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles that it cannot keep
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
@@ -140,8 +139,6 @@ def read_npz(path: Path, options: Data) -> Sheet:
 
 
 def read_parquet(path: Path, options: Data) -> Sheet:
-    import duckdb
-
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""}) as database:
             database.execute("SET enable_progress_bar = false")

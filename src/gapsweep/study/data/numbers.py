@@ -57,7 +57,7 @@ class NumberColumn:
             with suppress(ValueError):  # the usual case, ten times faster
                 self.blocks.append(np.fromiter(map(float, cells), float, len(cells)))
                 return
-        self.blocks.append(np.array(list(map(self.read, cells, rows))))
+        self.blocks.append(np.array(list(map(self.read, cells, rows, strict=True))))
 
     def read(self, cell: str, row: int) -> float:
         text = tidied(cell)

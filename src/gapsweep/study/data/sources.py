@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+lazy from sklearn import datasets
 
 from gapsweep.core.arrays import share_merged
 from gapsweep.core.laws import RESOLUTION, RING_MODES, RING_RADIUS, RING_SD, BetaMixture, FiniteLaw, Law, ring
@@ -15,6 +16,7 @@ from gapsweep.study import limits
 from gapsweep.study.data.columns import Sheet, listed, scaled, select, sheet_of_array
 from gapsweep.study.data.options import Data, is_image_shape
 from gapsweep.study.data.sampler import sampled_table
+lazy from gapsweep.study.data.files import read_file
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,6 @@ def load_table(options: Data, config_folder: Path) -> tuple[Law, Summary]:
     # The readers and scikit-learn are imported only by the studies that need them.
     try:
         if options.file:
-            from gapsweep.study.data.files import read_file
-
             path = locate(options.file, config_folder)
             file, sheet, origin = path.name, read_file(path, options), f"of {path.name}"
         elif drawn is not None:
@@ -179,7 +179,5 @@ def image_shape(options: Data, sheet: Sheet, columns: list[str]) -> list[int] | 
 
 
 def bundled(name: str) -> Sheet:
-    from sklearn import datasets
-
     found = getattr(datasets, f"load_{name}")()
     return sheet_of_array(found.get("images", found.data), list(found.feature_names))

@@ -14,6 +14,10 @@ from gapsweep.study.dataset import joint
 from gapsweep.study.dataset.variables import FORMAT_VERSION, PICTURED
 from gapsweep.study.jobs.runs import Run
 from gapsweep.study.study import Study
+lazy from gapsweep.audit.run import audit
+lazy from gapsweep.report.build import build_reports
+lazy from gapsweep.study.dataset.aggregate import aggregate
+lazy from gapsweep.study.dataset.deep import aggregate_deep
 
 COMPRESSED: dict[str, Any] = {"zlib": True, "complevel": 1}
 WEIGHT_DIMS = ("neuron", "output_input", "critic_neuron", "critic_output_input")
@@ -21,11 +25,6 @@ Members = dict[str, xr.Dataset]
 
 
 def audited_dataset(study: Study, law: Law, failures: Sequence[str]) -> xr.Dataset:
-    # These need torch, which the report does not.
-    from gapsweep.audit.run import audit
-    from gapsweep.study.dataset.aggregate import aggregate
-    from gapsweep.study.dataset.deep import aggregate_deep
-
     config = study.config
     constants = Constants(**config.constants.model_dump(exclude_none=True))
     measured = aggregate_deep(study, failures) if config.deep else aggregate(study, law, failures)
@@ -103,8 +102,6 @@ def members_of(root: xr.Dataset, weights: bool = False) -> Members:
 
 
 def write_report(run: Run, workers: int = 1) -> Path:
-    from gapsweep.report.build import build_reports
-
     study = run.study
     members = members_of(open_sweep(study.sweep))
     page = build_reports(members, study.page.parent, study.config.as_json(), workers)

@@ -27,6 +27,7 @@ from gapsweep.study.store.survey import Survey, survey
 from gapsweep.study.store.work import SAMPLE_FIT_KINDS, TRAINED
 from gapsweep.study.study import Study, load_study
 from gapsweep.study.summary import data_lines
+lazy from gapsweep.study.dataset.publish import write_report, write_sweep
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 CONFIG_VARIABLE = "GAPSWEEP_CONFIG"
@@ -153,8 +154,6 @@ class Launch:
 
     def fail(self) -> None:
         """Some job failed for good, so Snakemake will not aggregate. Report on the rest here."""
-        from gapsweep.study.dataset.publish import write_report, write_sweep
-
         self.progress.stop()
         if self.interrupted:
             say("Stopped. Finished work is kept, and the same command resumes from it.")

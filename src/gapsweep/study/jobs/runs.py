@@ -25,7 +25,7 @@ class Run:
     folder: Path
 
     @classmethod
-    def new(cls, study: Study) -> "Run":
+    def new(cls, study: Study) -> Run:
         """Names a run, and writes nothing."""
         return cls(study.folder / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
 
@@ -52,12 +52,12 @@ class Run:
         write_whole(self.done("plan"), "")
 
     @classmethod
-    def latest(cls, study: Study) -> "Run | None":
+    def latest(cls, study: Study) -> Run | None:
         """The last run of this name that started, whatever its config was."""
         try:
             run = cls(study.folder / "runs" / (study.folder / "runs" / "latest").read_text().strip())
             return run if run.study and run.jobs is not None else None
-        except (OSError, ValueError, KeyError, TypeError):  # runs/ may have been deleted
+        except OSError, ValueError, KeyError, TypeError:  # runs/ may have been deleted
             return None
 
     def mark_latest(self) -> None:

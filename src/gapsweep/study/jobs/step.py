@@ -7,6 +7,9 @@ from pathlib import Path
 from gapsweep.errors import reported
 from gapsweep.files import write_whole
 from gapsweep.study.startup import prepare_environment
+lazy from gapsweep.study.dataset.publish import write_report, write_sweep
+lazy from gapsweep.study.jobs.runs import Run
+lazy from gapsweep.study.jobs.supervisor import supervise
 
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
 """At Python's default, collecting garbage takes a tenth of the imports' time."""
@@ -14,23 +17,15 @@ OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 def main(folder: str, step: str, cores: str = "1") -> None:
     """Each step imports only what it needs."""
-    from gapsweep.study.jobs.runs import Run
-
     run = Run(Path(folder))
     if step == "plan":
         run.write_plan()
     elif step == "aggregate":
-        from gapsweep.study.dataset.publish import write_sweep
-
         write_sweep(run)
         write_whole(run.done(step), "")
     elif step == "report":
-        from gapsweep.study.dataset.publish import write_report
-
         write_report(run, int(cores))
     else:
-        from gapsweep.study.jobs.supervisor import supervise
-
         supervise(run, step)
 
 

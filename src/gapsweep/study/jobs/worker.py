@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+lazy import torch
 
 from gapsweep.core.batches import Watch
 from gapsweep.core.setting import NUMERICS_VERSION, Rows, Task
@@ -195,8 +196,6 @@ def run_job(run: Run, name: str, attempts: Attempts | None = None) -> None:
         raise InputError("gapsweep's numerics changed after this job was planned; run the study again")
     run.forget_failures(name)
     with claim_device(run.study.config.device if run.jobs[name].gpu else "cpu", RESULTS / ".gpus") as device:
-        import torch
-
         torch.set_num_threads(1)
         run.study.load_plugins()
         print(f"{name} on {device}", flush=True)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+lazy import torch
+
 from gapsweep.errors import InputError
 from gapsweep.files import try_lock
 
@@ -26,8 +28,6 @@ def wait_for_card(cards: list[str], folder: Path) -> tuple[str, IO[bytes]]:
 
 def card_fault() -> str:
     """Why the card cannot be used, if so. The driver also lists cards that torch's build cannot run on."""
-    import torch
-
     try:
         torch.linalg.inv(torch.eye(2, dtype=torch.float64, device="cuda")).sum().item()
     except (RuntimeError, AssertionError) as error:
@@ -41,8 +41,6 @@ def claim_device(wanted: str, slots: Path) -> Iterator[str]:
     if wanted == "cpu":
         yield "cpu"
         return
-    import torch
-
     fault, count, visible = (
         "finds no GPU on this machine",
         torch.cuda.device_count(),

@@ -53,7 +53,7 @@ class Standing:
     """NaN where nothing is stored."""
 
     @staticmethod
-    def stored(study: Study, series: Series, job: str = "") -> tuple["Standing", Gathered, Gathered]:
+    def stored(study: Study, series: Series, job: str = "") -> tuple[Standing, Gathered, Gathered]:
         """With the populations and the fits that it read. A `job` sees no fits of its run's other jobs."""
         series, read = series._replace(kind="fit"), precision.COLUMNS.__contains__
         parts = (

@@ -154,7 +154,7 @@ class Series(NamedTuple):
         return re.sub(r"[^A-Za-z0-9.+-]", "_", "-".join(parts).replace("/", "+"))
 
     @property
-    def population(self) -> "Series":
+    def population(self) -> Series:
         return self._replace(kind="population")
 
     def place(self, config: Config) -> tuple[int, ...]:
