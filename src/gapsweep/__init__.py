@@ -8,3 +8,7 @@ lazy from gapsweep.loaded.sweep import load
 lazy from gapsweep.study.dataset.samples import samples
 
 __all__ = ["Activation", "Curve", "Objective", "distance", "fit", "load", "rademacher", "samples"]
+
+
+def __dir__() -> list[str]:
+    return __all__

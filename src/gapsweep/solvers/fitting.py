@@ -1,6 +1,7 @@
 """What every accurate fit goes through: a solver's attempt is scored, and its value bracketed."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -10,11 +11,13 @@ from gapsweep.core.networks import Network, shrink_l1
 from gapsweep.core.proofs.crossing import lower_limit, upper_limit
 from gapsweep.core.search.neurons import STUDY_WORK
 from gapsweep.core.tuning.options import COLD_EFFORT, ERROR, LADDER, SEARCHES, SETTLED
-from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.solvers.lower_bounds import Witness, certificate_for
 from gapsweep.solvers.minimax.starts import collapsed
 from gapsweep.solvers.problem import Attempt, Problem
 from gapsweep.solvers.rounds import Driver, run_plainly
+
+if TYPE_CHECKING:
+    from gapsweep.solvers.interface import MinimaxSolver
 
 POPULATION_WORK = 2**20
 """Branch and bound's allowance for a fit that stands alone."""

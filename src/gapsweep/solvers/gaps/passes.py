@@ -1,6 +1,7 @@
 """One pass over a study's batch of fits: from the stored rows, if any, to better ones."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -13,10 +14,12 @@ from gapsweep.core.tuning.options import COLD_EFFORT, ERROR
 from gapsweep.solvers.fitting import POPULATION_WORK, Fitting, Solution
 from gapsweep.solvers.gaps import precision
 from gapsweep.solvers.gaps.limit_law import variances
-from gapsweep.solvers.interface import MinimaxSolver
 from gapsweep.solvers.lower_bounds import certificate_for
 from gapsweep.solvers.problem import Problem
 lazy from gapsweep.solvers.lightning import under_lightning
+
+if TYPE_CHECKING:
+    from gapsweep.solvers.interface import MinimaxSolver
 
 RESCORE_WORK = 2**11
 """Branch and bound's allowance for a fit's score on the population."""
