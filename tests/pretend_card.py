@@ -44,6 +44,7 @@ class PretendCard(TorchFunctionMode):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
         monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
         monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: SimpleNamespace(total_memory=8e10))
+        monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)  # It has no streams.
         monkeypatch.setattr(pl, "Trainer", lambda **options: trainer(**options | {"accelerator": "cpu"}))
         monkeypatch.setattr(SingleDeviceStrategy, "model_to_device", lambda self: self.model.to(CARD))
 

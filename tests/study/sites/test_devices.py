@@ -41,6 +41,21 @@ def test_a_listed_card_that_cannot_run_is_passed_over_with_the_reason(tmp_path, 
         pass
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that torch cannot use")
+@pytest.mark.parametrize("wanted", ["auto", "cpu"])
+def test_adam_on_the_cpu_leaves_alone_a_card_that_the_driver_lists(tmp_path, monkeypatch, wanted):
+    monkeypatch.setenv("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # as Lightning does
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(os.environ["CUDA_VISIBLE_DEVICES"]))
+    weight = torch.zeros(1, requires_grad=True)
+    with claim_device(wanted, tmp_path):
+        weight.sum().backward()
+        torch.optim.Adam([weight], lr=0.5).step()
+        assert torch.cuda.device_count() == 0
+    assert weight.item() == pytest.approx(-0.5)
+    assert torch.cuda.device_count() == 1
+
+
 def test_a_batch_that_outgrows_the_card_is_halved(monkeypatch):
     setting, populations = solved("sigmoid", 2, LAMS)
     tasks, real, sizes = [Task(0.1, 16, 16, r) for r in range(8)], GaussNewton.fit, []
@@ -69,7 +84,7 @@ def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_an_error(tmp_path, monkeyp
 @pytest.mark.parametrize("dim", [1, 2])
 def test_cuda_gives_the_results_of_the_cpu(folder, dim):
     changes = {"activation": ["sigmoid", "ramp", "step"], "lam": 0.1, "n": 64, "m": 64, "data": {"dim": dim}}
-    cpu, cuda = (run_all(*small(name=device, device=device, **changes)) for device in ("cpu", "cuda"))
+    cuda, cpu = (run_all(*small(name=device, device=device, **changes)) for device in ("cuda", "cpu"))
     assert cuda.attrs["failures"] == "[]"
     for value, error in (("gap_nm", "solver_error"), ("gap_n", "solver_error_n")):
         assert (abs(cuda[value] - cpu[value]) <= np.maximum(cuda[error] + cpu[error], 1e-6)).all()

@@ -14,6 +14,7 @@ from gapsweep.errors import InputError
 from gapsweep.files import try_lock
 
 POLL_SECONDS = 1
+VISIBLE = "CUDA_VISIBLE_DEVICES"
 FALLBACK = "Using the CPU: "
 
 
@@ -36,15 +37,28 @@ def card_fault() -> str:
 
 
 @contextmanager
+def cards_hidden() -> Iterator[None]:
+    """Torch's optimisers open any card in sight, even for weights on the CPU, and fail if it is unusable."""
+    visible = os.environ.get(VISIBLE)
+    os.environ[VISIBLE] = ""
+    try:
+        yield
+    finally:
+        del os.environ[VISIBLE]
+        os.environ.update({} if visible is None else {VISIBLE: visible})
+
+
+@contextmanager
 def claim_device(wanted: str, slots: Path) -> Iterator[str]:
     """Yield "cpu" or "cuda". Only the GPU taken stays visible, so call this before using CUDA."""
     if wanted == "cpu":
-        yield "cpu"
+        with cards_hidden():
+            yield "cpu"
         return
     fault, count, visible = (
         "finds no GPU on this machine",
         torch.cuda.device_count(),
-        os.environ.get("CUDA_VISIBLE_DEVICES"),
+        os.environ.get(VISIBLE),
     )
     if count:
         cards = (
@@ -52,7 +66,7 @@ def claim_device(wanted: str, slots: Path) -> Iterator[str]:
         )
         # SLURM gives each job its own card, and calls every one of them 0.
         own = slots / os.environ.get("SLURM_JOB_ID", "")
-        os.environ["CUDA_VISIBLE_DEVICES"], lock = wait_for_card(cards, own)
+        os.environ[VISIBLE], lock = wait_for_card(cards, own)
         with lock:
             if not (fault := card_fault()):
                 yield "cuda"
@@ -63,4 +77,5 @@ def claim_device(wanted: str, slots: Path) -> Iterator[str]:
             "auto or cpu"
         )
     print(f"{FALLBACK}PyTorch {torch.__version__} {fault}.", flush=True)
-    yield "cpu"
+    with cards_hidden():
+        yield "cpu"
