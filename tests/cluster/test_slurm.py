@@ -6,7 +6,15 @@ import subprocess
 
 import pytest
 
-from tests.workflow.project import ROOT, TINY, Project, assert_same_numbers, documented, wait_until
+from tests.workflow.project import (
+    ROOT,
+    SMALL_BATCHES,
+    TINY,
+    Project,
+    assert_same_numbers,
+    documented,
+    wait_until,
+)
 
 pytestmark = pytest.mark.slurm
 with_gpus, plain = (
@@ -72,7 +80,7 @@ def test_a_study_survives_scancel_and_a_memory_kill_and_gives_the_local_numbers(
     for place in (local, project):
         (place.folder / "mine.py").write_text(documented("python"))
     local.call("gapsweep", "run")
-    project.patch_jobs(SABOTAGE + OUTGROW_MEMORY, ANY_FITS_GAIN_FROM_A_GPU)
+    project.patch_jobs(SMALL_BATCHES + SABOTAGE + OUTGROW_MEMORY, ANY_FITS_GAIN_FROM_A_GPU)
     with_profile(project, gpu_partition="gpu", gres="gpu:fake:1")
     command = ["snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml"]
     command += ["--profile", "slurm", *POLLING]
@@ -125,7 +133,7 @@ def test_a_site_without_gpus_with_a_short_partition_and_preemption(tmp_path):
     project = Project(tmp_path / "study", device="cuda")
     assert "set device: cpu" in project.call(*with_profile(project), status=1)
     project.configure()
-    project.patch_jobs(SABOTAGE, ANY_FITS_GAIN_FROM_A_GPU)
+    project.patch_jobs(SMALL_BATCHES + SABOTAGE, ANY_FITS_GAIN_FROM_A_GPU)
     flag = project.folder / "cancel-me"
     with project.started(*with_profile(project)) as run:
         wait_until(lambda: flag.exists() and flag.read_text(), run)

@@ -17,6 +17,8 @@ import xarray as xr
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 TINY = {"replicates": 4, "grid": {"V": 1, "lam": [0.1, 1], "n": [16, 64, 256], "m": [16, 64]}}
+SMALL_BATCHES = "from gapsweep.study.jobs import compute; compute.batch_scale = lambda device: 1 / 16\n"
+"""A patch for the jobs. `TINY` would otherwise be one batch, which no fault could cut short halfway."""
 
 
 def documented(language: str, name: str = "extending", section: str = "") -> str:

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.workflow.project import Project, assert_same_numbers, wait_until
+from tests.workflow.project import SMALL_BATCHES, Project, assert_same_numbers, wait_until
 
 pytestmark = pytest.mark.slow
 RUN = ("gapsweep", "run", "study.yaml", "--cores", "2")
@@ -16,6 +16,7 @@ RUN = ("gapsweep", "run", "study.yaml", "--cores", "2")
 
 def test_sigkill_at_ten_moments(undisturbed, tmp_path):
     project, rng = Project(tmp_path), random.Random(0)
+    project.patch_jobs(SMALL_BATCHES)
     # Each moment is a seeded delay after an event, so that they cover every stage on any machine.
     moments = [
         ("runs/*/study.json", 0.1),
@@ -65,6 +66,7 @@ def test_a_full_disk(undisturbed, tmp_path):
     if subprocess.run(["env", *unshare, "true"], capture_output=True).returncode:
         pytest.skip("needs a mount namespace for a small disk")
     project = Project(tmp_path)
+    project.patch_jobs(SMALL_BATCHES)
     output = project.call(*unshare, "bash", "-c", FULL_DISK, "bash", *RUN)
     assert "No space left on device" in output
     assert_same_numbers(project.sweep(), undisturbed.sweep())
