@@ -26,6 +26,8 @@ LAST_JOB, MOST_LAST_ROUNDS = 30, 6
 """Measuring jobs run last, and are short so that no worker waits long for the final one."""
 TIME_MARGIN, SPARE_MINUTES = 3, 5
 """A job asks for so many times its estimate, and these minutes more."""
+BASE_MB = 2000
+"""For a batch of small samples, and for the imports, which take 850 MB with torch's CUDA build."""
 LONGEST_NAME = 120
 MOST_JOBS = 5_000
 HUGE_SAMPLE = 5 * 10**6
@@ -82,7 +84,7 @@ def memory_mb(study: Study, n: int, m: int) -> int:
     """
     d, k = study.data.dim, study.noise_dim
     samples = (n * (2 * d + 7) + m * (k + study.heads * (d + 8))) // 40_000
-    return 1500 + d + samples + study.data.rows * d * 32 // 10**6
+    return BASE_MB + d + samples + study.data.rows * d * 32 // 10**6
 
 
 def job_count(study: Study, rule: str, seconds: float, workers: int, site: Site) -> int:
